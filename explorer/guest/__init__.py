@@ -1,0 +1,1 @@
+"""Plain values that describe a guest shader and the machine around it."""
