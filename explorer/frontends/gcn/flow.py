@@ -1,0 +1,188 @@
+"""The flow graph of a shader, with calls inlined."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import NamedTuple
+
+from explorer.frontends.gcn.code import Code
+from explorer.frontends.gcn.decoder import Instruction
+from explorer.frontends.gcn.pointers import Pointers, ReadMemory
+
+_MAX_CALL_DEPTH = 16
+_MAX_CALLS = 1024
+_MAX_ROUTINE_SIZE = 0x4000
+_COMPUTED_JUMPS = ("s_setpc_b64", "s_swappc_b64")
+
+
+class Site(NamedTuple):
+    """An address, and the return addresses of the calls that led to it."""
+
+    address: int
+    returns: tuple[int, ...] = ()
+
+
+class Exit(Enum):
+    JUMP = auto()
+    BRANCH = auto()
+    """To the first successor if the last instruction's condition holds, else to the second."""
+    END = auto()
+    MISSING_FETCH = auto()
+    """The block calls a fetch shader that is not at hand; its successor follows the call."""
+    UNKNOWN_CALL = auto()
+    UNKNOWN_JUMP = auto()
+    OUTSIDE = auto()
+    """The block is empty: its address lies outside the code."""
+
+
+@dataclass
+class Block:
+    site: Site
+    instructions: list[Instruction] = field(default_factory=list)
+    exit: Exit = Exit.OUTSIDE
+    successors: tuple[Site, ...] = ()
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What is known, beyond the code, of where its calls go."""
+
+    calls_fetch_shader: bool = False
+    fetch_shader: bytes | None = None
+    code_address: int | None = None
+    user_data: Sequence[int] = ()
+    read: ReadMemory = lambda address, size: b""
+
+
+@dataclass
+class Flow:
+    code: Code
+    blocks: list[Block]
+    """The entry first, and otherwise in the order of the code, with callees at their calls."""
+
+
+def find_flow(main: bytes, surroundings: Surroundings) -> Flow:
+    walker = _Walker(Code(main), surroundings)
+    walker.discover()
+    starts = sorted(walker.leaders, key=_program_order)
+    return Flow(walker.code, [walker.block_at(site) for site in starts])
+
+
+def _program_order(site: Site) -> tuple[int, ...]:
+    return (*(address - 1 for address in site.returns), site.address)
+
+
+class _Walker:
+    def __init__(self, code: Code, surroundings: Surroundings) -> None:
+        self.code = code
+        self.leaders = {Site(0)}
+        self._surroundings = surroundings
+        self._exits: dict[Site, tuple[Exit, tuple[Site, ...]]] = {}
+        self._calls = 0
+
+    def discover(self) -> None:
+        """Walk every path once. What is known of pointers is that of the first path to arrive."""
+        seen: dict[tuple[int, ...], set[int]] = {}
+        pending = [(Site(0), _Trail(self._surroundings))]
+        while pending:
+            (address, returns), trail = pending.pop()
+            visited = seen.setdefault(returns, set())
+            while address not in visited and (instruction := self.code.at(address)):
+                visited.add(address)
+                if _ends_block(instruction):
+                    exit, successors = self._exit(instruction, returns, trail)
+                    self._exits[Site(address, returns)] = exit, successors
+                    self.leaders.update(successors)
+                    pending += [(site, trail.then(instruction)) for site in successors]
+                    break
+                trail.instructions.append(instruction)
+                address = instruction.end
+            else:
+                self.leaders.add(Site(address, returns))
+
+    def block_at(self, site: Site) -> Block:
+        block = Block(site)
+        while instruction := self.code.at(site.address):
+            block.instructions.append(instruction)
+            if site in self._exits:
+                block.exit, block.successors = self._exits[site]
+                break
+            site = Site(instruction.end, site.returns)
+            if site in self.leaders:
+                block.exit, block.successors = Exit.JUMP, (site,)
+                break
+        return block
+
+    def _exit(
+        self, instruction: Instruction, returns: tuple[int, ...], trail: "_Trail"
+    ) -> tuple[Exit, tuple[Site, ...]]:
+        name, following = instruction.opcode.name, Site(instruction.end, returns)
+        if name == "s_endpgm":
+            return Exit.END, ()
+        if name not in _COMPUTED_JUMPS:
+            taken = Site(instruction.branch_target, returns)
+            return (
+                (Exit.JUMP, (taken,)) if name == "s_branch" else (Exit.BRANCH, (taken, following))
+            )
+        target = self._target(instruction, trail)
+        if name == "s_swappc_b64":
+            return self._call(target, following)
+        if returns and target in (None, returns[-1]):
+            return Exit.JUMP, (Site(returns[-1], returns[:-1]),)
+        return (Exit.UNKNOWN_JUMP, ()) if target is None else (Exit.JUMP, (Site(target, returns),))
+
+    def _call(self, target: int | None, following: Site) -> tuple[Exit, tuple[Site, ...]]:
+        known = self._surroundings
+        if target is None and known.calls_fetch_shader and not following.returns:
+            if known.fetch_shader is None:
+                return Exit.MISSING_FETCH, (following,)
+            target = self.code.append(known.fetch_shader)
+        self._calls += 1
+        if target is None or len(following.returns) >= _MAX_CALL_DEPTH or self._calls > _MAX_CALLS:
+            return Exit.UNKNOWN_CALL, (following,)
+        return Exit.JUMP, (Site(target, (*following.returns, following.address)),)
+
+    def _target(self, instruction: Instruction, trail: "_Trail") -> int | None:
+        known = self._surroundings
+        pointer = trail.pointers().pointer(instruction["ssrc0"])
+        if pointer is None:
+            return None
+        if pointer.in_code:
+            return pointer.value
+        start = known.code_address
+        if start is not None and 0 <= pointer.value - start < len(self.code.segments[0]):
+            return pointer.value - start
+        routine = known.read(pointer.value, _MAX_ROUTINE_SIZE)
+        return self.code.append(routine) if routine else None
+
+
+def _ends_block(instruction: Instruction) -> bool:
+    opcode = instruction.opcode
+    return "j" in opcode.sources or opcode.name == "s_endpgm" or opcode.name in _COMPUTED_JUMPS
+
+
+class _Trail:
+    """The instructions on one path from the entry. They are only run if a pointer is asked for."""
+
+    def __init__(self, surroundings: Surroundings, before: "_Trail | None" = None) -> None:
+        self.instructions: list[Instruction] = []
+        self._surroundings = surroundings
+        self._before = before
+        self._pointers: Pointers | None = None
+
+    def then(self, instruction: Instruction) -> "_Trail":
+        trail = _Trail(self._surroundings, self)
+        trail.instructions.append(instruction)
+        return trail
+
+    def pointers(self) -> Pointers:
+        unrun: list[_Trail] = []
+        trail: _Trail | None = self
+        while trail and trail._pointers is None:
+            unrun.append(trail)
+            trail = trail._before
+        start = Pointers.at_entry(self._surroundings.user_data, self._surroundings.read)
+        pointers = trail._pointers if trail and trail._pointers else start
+        for trail in reversed(unrun):
+            pointers = trail._pointers = pointers.after(trail.instructions)
+        return pointers
