@@ -1,0 +1,1 @@
+"""The Maxwell (sm_53) front end: decoder, flow graph and lifter."""
