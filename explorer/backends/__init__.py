@@ -1,0 +1,1 @@
+"""From optimised SSA to host shaders: lowering, structuring, GLSL and SPIR-V."""

@@ -1,0 +1,1 @@
+"""What the window and the command line both ask: translate, compare, trace and check."""

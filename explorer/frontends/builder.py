@@ -1,0 +1,105 @@
+"""Builds the lifted program, one guest instruction at a time."""
+
+from explorer.frontends.interface import MOST_INSTRUCTIONS, Lifted
+from explorer.ir import opcodes as ops
+from explorer.ir.diagnostics import Diagnostic, InputError, Severity
+from explorer.ir.op import Op
+from explorer.ir.operands import Const, Input, Operand, Register, Value
+from explorer.ir.program import Block, Header, Inst, Origin, Program
+from explorer.ir.types import U32, Type
+
+
+class Builder:
+    """Registers are operands. Writes wait until `commit`, as the hardware's write-back does, so an
+    instruction reads the old contents of its registers however many it writes.
+    """
+
+    def __init__(self) -> None:
+        self._blocks: dict[int, tuple[list[Inst], int | None]] = {}
+        self._diagnostics: dict[Diagnostic, None] = {}
+        self._writes: dict[Register, tuple[Operand, Type]] = {}
+        self._origin = Origin()
+        self._next_value = self._next_block = self._uncommitted = 0
+        self._insts: list[Inst] = []
+        self.block = -1
+        self.open_block(self.new_block())
+
+    def begin(self, address: int | None) -> None:
+        """Commit the last guest instruction, and take what follows to come from this address."""
+        self.commit()
+        self._origin = Origin(() if address is None else (address,))
+
+    def emit(self, op: Op, /, *inputs: Input, **named: Input | str | None) -> Value:
+        args, attrs = op.bind(inputs, named)
+        value = Value(self._next_value)
+        self._next_value += 1
+        self._insts.append(Inst(value, op, args, attrs, self.block, self._origin))
+        return value
+
+    def write(self, register: Register, source: Input, type: Type = U32) -> None:
+        """`type` is that of the copy made when the source is not a result just computed."""
+        if not isinstance(source, Operand):
+            source = Const(type.encode(source))
+        self._writes[register] = source, type
+
+    def commit(self) -> None:
+        writes, insts = self._writes, self._insts
+        if len(writes) == 1 and len(insts) > self._uncommitted:
+            ((register, (source, _)),) = writes.items()
+            if insts[-1].id is source:
+                insts[-1].dest = register
+                writes.clear()
+        if writes:
+            self._commit_in_parallel()
+        self._uncommitted = len(insts)
+
+    def _commit_in_parallel(self) -> None:
+        writes = self._writes
+        still_read = {source for source, _ in writes.values()}
+        for inst in reversed(self._insts[self._uncommitted :]):
+            for register, (source, _) in writes.items():
+                if source is inst.id and register not in still_read:
+                    inst.dest = register
+                    del writes[register]
+                    break
+            still_read.update(inst.args)
+        copies = [
+            (register, self.emit(ops.COPY[type], source) if source in writes else source, type)
+            for register, (source, type) in writes.items()
+            if source is not register
+        ]
+        for register, source, type in copies:
+            self.emit(ops.COPY[type], source)
+            self._insts[-1].dest = register
+        writes.clear()
+
+    def new_block(self) -> int:
+        self._next_block += 1
+        return self._next_block - 1
+
+    def open_block(self, block: int, address: int | None = None) -> None:
+        """Blocks are listed in the order in which they are opened."""
+        self.block, self._insts, self._uncommitted = block, [], 0
+        self._blocks[block] = self._insts, address
+
+    def terminate(self, op: Op, *inputs: Input, targets: tuple[int, ...] = ()) -> None:
+        """Commit, then end the block. A register among the inputs is read after the commit."""
+        self.commit()
+        self.emit(op, *inputs)
+        self._insts[-1].targets = targets
+        if self._next_value > MOST_INSTRUCTIONS:
+            raise InputError(f"the shader lifts to more than {MOST_INSTRUCTIONS:,} instructions")
+
+    def report(self, severity: Severity, code: str, message: str) -> None:
+        """A diagnostic at the current guest instruction; repeats are dropped."""
+        address = next(iter(self._origin.addresses), None)
+        self._diagnostics[Diagnostic(severity, code, address, message)] = None
+
+    def placeholder(self, code: str, text: str, reason: str) -> None:
+        self.emit(ops.PLACEHOLDER, text=text)
+        self.report("error", code, f"{text}: {reason}")
+
+    def finish(self, header: Header) -> Lifted:
+        blocks = {id: Block(id, tuple(insts), at) for id, (insts, at) in self._blocks.items()}
+        program = Program(header, blocks, self._next_value, self._next_block)
+        return Lifted(program, tuple(self._diagnostics))

@@ -1,0 +1,1 @@
+"""The typed SSA form that every front end lifts to. Nothing here imports the rest of explorer."""

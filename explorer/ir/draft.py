@@ -1,0 +1,171 @@
+"""A program under change. Every primitive edit takes constant time, or that of the block it moves.
+
+The editor makes edits through this class, and replaying a journal repeats them through it.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from explorer.ir.flow import Flow
+from explorer.ir.journal import Edit
+from explorer.ir.operands import Operand, Value
+from explorer.ir.program import Block, Inst, Program
+
+
+class Draft:
+    def __init__(self, program: Program) -> None:
+        self.base = program
+        self.definitions = program.definitions.copy()
+        self.blocks = dict(program.blocks)
+        self.tables: dict[str, Any] = {
+            "header": program.header,
+            "descriptors": program.descriptors,
+            "facts": program.facts,
+        }
+        self.next_value = program.next_value
+        self.next_block = program.next_block
+        self.forward: dict[Any, Operand] = {}
+        """What each replaced value became. Users are brought up to date when they are next read."""
+        self._inserted: dict[Value, list[Inst]] = {}
+        self._stale: set[int] = set()
+        self._flow: Flow | None = None
+        self._flow_changed = False
+
+    def insert(self, inst: Inst, before: Value) -> None:
+        self.definitions[inst.id] = inst
+        self._inserted.setdefault(before, []).append(inst)
+        self._stale.add(inst.block)
+
+    def append(self, inst: Inst, _: None = None) -> None:
+        block = self.block(inst.block)
+        self.definitions[inst.id] = inst
+        self.blocks[block.id] = Block(block.id, (*block.insts, inst), block.address)
+        self._edges_changed()
+
+    def update(self, inst: Inst, _: None = None) -> None:
+        if inst.op.terminator and inst.targets != self.definitions[inst.id].targets:
+            self._edges_changed()
+        self.definitions[inst.id] = inst
+        self._stale.add(inst.block)
+
+    def replace(self, value: Value, operand: Operand) -> None:
+        self._stale.add(self.definitions.pop(value).block)
+        self.forward[value] = operand
+
+    def remove(self, value: Value, _: None = None) -> None:
+        self._stale.add(self.definitions.pop(value).block)
+
+    def add_block(self, block: int, address: int | None) -> None:
+        self.blocks[block] = Block(block, (), address)
+        self._edges_changed()
+
+    def remove_block(self, block: int, _: None = None) -> None:
+        for inst in self.block(block).insts:
+            del self.definitions[inst.id]
+        del self.blocks[block]
+        self._edges_changed()
+
+    def split(self, first: Value, into: int) -> None:
+        """Move an instruction and the rest of its block to an empty block."""
+        source = self.block(self.definitions[first].block)
+        at = next(index for index, inst in enumerate(source.insts) if inst.id == first)
+        self.blocks[source.id] = source._replace(insts=source.insts[:at])
+        self._move(source.insts[at:], into)
+
+    def merge(self, run: Sequence[int], into: int) -> None:
+        """Append a run of blocks to another. Only the last terminator remains."""
+        for block in (into, *run[:-1]):
+            self.remove(self.block(block).terminator.id)
+        self._move([inst for block in run for inst in self.block(block).insts], into)
+        for block in run:
+            del self.blocks[block]
+
+    def reorder(self, order: Sequence[int], _: None = None) -> None:
+        self.blocks = {block: self.blocks[block] for block in order}
+
+    def table(self, name: str, content: object) -> None:
+        self.tables[name] = content
+
+    def _move(self, insts: Iterable[Inst], into: int) -> None:
+        moved = [
+            Inst(i.id, i.op, i.args, i.attrs, into, i.origin, i.targets, i.dest) for i in insts
+        ]
+        block = self.block(into)
+        self.definitions.update((inst.id, inst) for inst in moved)
+        self.blocks[into] = block._replace(insts=(*block.insts, *moved))
+        self._edges_changed()
+
+    def _edges_changed(self) -> None:
+        self._flow, self._flow_changed = None, True
+
+    @property
+    def flow(self) -> Flow:
+        if not self._flow_changed:
+            return self.base.flow
+        if self._flow is None:
+            self._flow = Flow({id: self.block(id).terminator.targets for id in list(self.blocks)})
+        return self._flow
+
+    def resolve(self, operand: Operand) -> Operand:
+        forward = self.forward
+        end = operand
+        while end in forward:
+            end = forward[end]
+        while operand is not end and operand in forward:
+            forward[operand], operand = end, forward[operand]
+        return end
+
+    def refreshed(self, inst: Inst) -> Inst:
+        """The instruction with every replaced operand exchanged for what it became."""
+        if self.forward.keys().isdisjoint(inst.args):
+            return inst
+        inst = self.definitions[inst.id] = inst.with_args(tuple(map(self.resolve, inst.args)))
+        self._stale.add(inst.block)
+        return inst
+
+    def block(self, id: int) -> Block:
+        """The block with its pending insertions, updates and removals applied."""
+        block = self.blocks[id]
+        if id not in self._stale:
+            return block
+        self._stale.remove(id)
+        definitions, inserted = self.definitions, self._inserted
+        order: Sequence[Inst] = block.insts
+        if inserted:
+            pending, expanded = list(reversed(order)), []
+            while pending:
+                if earlier := inserted.pop(pending[-1].id, None):
+                    pending.extend(reversed(earlier))
+                else:
+                    expanded.append(pending.pop())
+            order = expanded
+        insts = tuple([definitions[inst.id] for inst in order if inst.id in definitions])
+        block = self.blocks[id] = Block(id, insts, block.address)
+        return block
+
+    def snapshot(self) -> Program:
+        if self.forward:
+            untouched = self.forward.keys().isdisjoint
+            for inst in [each for each in self.definitions.values() if not untouched(each.args)]:
+                self.refreshed(inst)
+        for id in list(self._stale):
+            self.block(id)
+        program = Program(
+            blocks=dict(self.blocks),
+            next_value=self.next_value,
+            next_block=self.next_block,
+            **self.tables,
+        )
+        program.__dict__["definitions"] = self.definitions.copy()
+        if not self._flow_changed and "flow" in self.base.__dict__:
+            program.__dict__["flow"] = self.base.flow
+        return program
+
+
+def replay(before: Program, after: Program, edits: Iterable[Edit]) -> Program:
+    """The program part of the way through a pass, from the first of that pass's edits."""
+    draft = Draft(before)
+    draft.next_value, draft.next_block = after.next_value, after.next_block
+    for kind, first, second in edits:
+        getattr(draft, kind)(first, second)
+    return draft.snapshot()

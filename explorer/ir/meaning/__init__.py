@@ -1,0 +1,1 @@
+"""NumPy meanings of the opcodes that operators alone cannot express."""

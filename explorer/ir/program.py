@@ -1,0 +1,204 @@
+"""Programs are immutable, and a pass's result shares every block and instruction it left alone."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import Literal, NamedTuple, TypeAlias
+
+from explorer.ir.descriptors import Descriptor
+from explorer.ir.flow import Flow
+from explorer.ir.op import Attrs, Op
+from explorer.ir.opcodes import PHI
+from explorer.ir.operands import Operand, Register, Value
+from explorer.ir.types import Type
+
+Isa: TypeAlias = Literal["maxwell", "gcn"]
+Stage: TypeAlias = Literal["vertex", "tess_control", "tess_eval", "geometry", "fragment", "compute"]
+
+
+class Origin(NamedTuple):
+    addresses: tuple[int, ...] = ()
+    made_by: str = "lift"
+    replaces: Value | None = None
+    """The instruction that was being rewritten when this one was made."""
+
+
+class Inst:
+    """`targets` are a terminator's successors, or the block that each operand of a phi comes from.
+
+    `dest` is a register that also receives the result; SSA form has none.
+    """
+
+    __slots__ = ("args", "attrs", "block", "dest", "id", "op", "origin", "targets")
+
+    def __init__(
+        self,
+        id: Value,
+        op: Op,
+        args: tuple[Operand, ...],
+        attrs: Attrs,
+        block: int,
+        origin: Origin,
+        targets: tuple[int, ...] = (),
+        dest: Register | None = None,
+    ) -> None:
+        self.id = id
+        self.op = op
+        self.args = args
+        self.attrs = attrs
+        self.block = block
+        self.origin = origin
+        self.targets = targets
+        self.dest = dest
+
+    def __repr__(self) -> str:
+        return f"<{self.id!r} = {self.op!r} {self.args!r}>"
+
+    @property
+    def address(self) -> int | None:
+        return self.origin.addresses[0] if self.origin.addresses else None
+
+    @property
+    def positional(self) -> tuple[Operand, ...]:
+        return self.args[: len(self.args) - len(self.attrs.roles)]
+
+    @property
+    def named(self) -> dict[str, Operand]:
+        """The operands that were given by role."""
+        return dict(zip(self.attrs.roles, self.args[len(self.op.operands) :], strict=False))
+
+    def operand_type(self, position: int) -> Type:
+        return self.op.operand_type(position, self.attrs.roles)
+
+    def number(self, attribute: str) -> int:
+        return int(self.attrs[attribute])
+
+    def text(self, attribute: str) -> str:
+        return str(self.attrs[attribute])
+
+    def with_args(self, args: tuple[Operand, ...]) -> "Inst":
+        return Inst(
+            self.id, self.op, args, self.attrs, self.block, self.origin, self.targets, self.dest
+        )
+
+    def same_as(self, other: "Inst") -> bool:
+        return self is other or (
+            self.op is other.op
+            and self.args == other.args
+            and self.attrs == other.attrs
+            and self.attrs.roles == other.attrs.roles
+            and self.targets == other.targets
+            and self.dest is other.dest
+            and self.block == other.block
+        )
+
+
+class Block(NamedTuple):
+    """Phis first, one terminator last."""
+
+    id: int
+    insts: tuple[Inst, ...]
+    address: int | None = None
+
+    @property
+    def terminator(self) -> Inst:
+        return self.insts[-1]
+
+    @property
+    def phis(self) -> list[Inst]:
+        phis = []
+        for inst in self.insts:
+            if inst.op.base is not PHI:
+                break
+            phis.append(inst)
+        return phis
+
+
+class Header(NamedTuple):
+    """What a program needs around it in order to run."""
+
+    isa: Isa = "maxwell"
+    stage: Stage = "compute"
+    driver: str = "nvn"
+    local_size: tuple[int, int, int] = (1, 1, 1)
+    shared_size: int = 0
+    local_memory_size: int = 0
+    whole_wave: bool = False
+    """GCN as lifted: all 64 lanes run, launched or not, and EXEC is a value like any other."""
+    structured: bool = False
+    early_tests: bool = False
+    input_topology: str = "triangles"
+    """points, lines, lines_adjacency, triangles or triangles_adjacency."""
+    output_topology: str = "triangle_strip"
+    """points, line_strip or triangle_strip."""
+    output_vertices: int = 0
+    """The most that a geometry shader emits, or the control points of a control shader's patch."""
+    invocations: int = 1
+    tess_domain: str = "triangles"
+    """triangles, quads or isolines."""
+
+    @property
+    def subgroup_size(self) -> int:
+        return 64 if self.isa == "gcn" else 32
+
+
+class Fact(NamedTuple):
+    """One entry of the shader info, with the instructions that caused it."""
+
+    name: str
+    detail: str
+    values: tuple[Value, ...]
+
+
+class Program:
+    """The first block is the entry, and nothing branches to it."""
+
+    def __init__(
+        self,
+        header: Header,
+        blocks: Mapping[int, Block],
+        next_value: int,
+        next_block: int,
+        descriptors: tuple[Descriptor, ...] = (),
+        facts: tuple[Fact, ...] = (),
+    ) -> None:
+        self.header = header
+        self.blocks = blocks
+        self.next_value = next_value
+        self.next_block = next_block
+        self.descriptors = descriptors
+        self.facts = facts
+
+    def __iter__(self) -> Iterator[Inst]:
+        for block in self.blocks.values():
+            yield from block.insts
+
+    @property
+    def size(self) -> int:
+        return sum(len(block.insts) for block in self.blocks.values())
+
+    @property
+    def entry(self) -> Block:
+        return next(iter(self.blocks.values()))
+
+    @cached_property
+    def flow(self) -> Flow:
+        return Flow({id: block.terminator.targets for id, block in self.blocks.items()})
+
+    @cached_property
+    def definitions(self) -> dict[Value, Inst]:
+        return {inst.id: inst for block in self.blocks.values() for inst in block.insts}
+
+    @cached_property
+    def users(self) -> dict[Value, list[Inst]]:
+        """An instruction is listed once for each operand in which it reads the value."""
+        users: dict[Value, list[Inst]] = {}
+        for inst in self:
+            for operand in inst.args:
+                if type(operand) is Value:
+                    users.setdefault(operand, []).append(inst)
+        return users
+
+    def drop_indexes(self) -> None:
+        """Free the look-up tables of a snapshot that is kept only as history."""
+        self.__dict__.pop("definitions", None)
+        self.__dict__.pop("users", None)

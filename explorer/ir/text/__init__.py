@@ -1,0 +1,3 @@
+"""The text form of a program; docs/ir.md describes it."""
+
+FORMAT_VERSION = 1

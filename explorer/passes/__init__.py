@@ -1,0 +1,1 @@
+"""One pass a file; `pipeline` puts them in order."""

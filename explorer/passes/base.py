@@ -1,0 +1,47 @@
+"""What a pass is, and what it is told."""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+from explorer.guest.profiles import Driver, Host
+from explorer.guest.shader import UsageSlot
+from explorer.guest.state import State
+from explorer.ir.deferred import Deferred
+from explorer.ir.editor import Editor
+from explorer.ir.program import Isa
+
+
+class Context(NamedTuple):
+    state: State
+    driver: Driver
+    host: Host
+    usage_slots: tuple[UsageSlot, ...] = ()
+
+
+PassFunction: TypeAlias = Callable[[Editor, Context], None]
+
+
+class Pass(NamedTuple):
+    name: str
+    run: PassFunction
+    summary: str = ""
+    isa: Isa | None = None
+    """The instruction set that needs it; None for both."""
+    when: Callable[[Host], bool] | None = None
+    """For a lowering pass: whether a host needs it."""
+    approximate: bool = False
+    """Whether it changes floating-point results slightly by design."""
+    builtin: bool = True
+
+
+def builtin(
+    name: str,
+    function: str,
+    summary: str,
+    *,
+    when: Callable[[Host], bool] | None = None,
+    approximate: bool = False,
+) -> Pass:
+    """A pass whose `module:function` is imported when it first runs."""
+    module, _, attribute = function.partition(":")
+    return Pass(name, getattr(Deferred(module), attribute), summary, None, when, approximate)

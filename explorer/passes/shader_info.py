@@ -1,0 +1,2 @@
+def collect_shader_info(editor, context):
+    pass

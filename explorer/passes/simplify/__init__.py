@@ -1,0 +1,1 @@
+"""Constant propagation and simplification: a driver, and rules by opcode."""

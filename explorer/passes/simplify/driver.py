@@ -1,0 +1,2 @@
+def simplify(editor, context):
+    pass
