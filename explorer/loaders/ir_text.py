@@ -1,0 +1,24 @@
+"""Our own IR text."""
+
+import re
+
+from explorer.guest.shader import Shader, Snapshot
+from explorer.loaders.base import single
+from explorer.loaders.source import Source
+
+_OPENING = re.compile(r"(\s*;.*\n)*\s*(shader\s+\w+\s*=|b\d+\s*:|%\w+\s*=\s*(?!Op))", re.IGNORECASE)
+
+
+def recognise(source: Source) -> bool:
+    return bool(_OPENING.match(source.opening_text))
+
+
+def _load(source: Source) -> Shader:
+    from explorer.ir.text.parser import parse
+
+    program, after = parse(source.text, source.name)
+    header, snapshots = program.header, (Snapshot(after or "lift", program),)
+    return Shader(source.name, header.isa, b"", header.stage, header.driver, snapshots=snapshots)
+
+
+read = single(_load)

@@ -1,0 +1,55 @@
+"""Decides which loader reads a file: by content, then by name."""
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+from explorer.ir.diagnostics import InputError
+from explorer.loaders.base import AmbiguousFormat, Hints, Loader
+from explorer.loaders.binary import Malformed
+from explorer.loaders.source import Source
+
+
+class Unrecognised(Malformed):
+    pass
+
+
+def choose_loader(source: Source, hints: Hints, loaders: Sequence[Loader]) -> Loader:
+    if hints.format:
+        return loader_named(hints.format, loaders)
+    if not source.size:
+        raise Unrecognised("the file is empty")
+    fitting = [each for each in loaders if source.head.startswith(each.signatures)]
+    if not fitting:
+        possible = [each for each in loaders if not hints.isa or each.isa in (None, hints.isa)]
+        fitting = [each for each in possible if each.recognise and each.recognise(source)]
+        fitting = fitting or [_last_resort(source, hints, possible)]
+    fitting = [each for each in fitting if has_name_of(source, each)] or fitting
+    if len(fitting) > 1:
+        raise AmbiguousFormat(source.name, fitting)
+    return fitting[0]
+
+
+def loader_named(name: str, loaders: Sequence[Loader]) -> Loader:
+    known = {loader.name: loader for loader in loaders}
+    if name not in known:
+        raise InputError(f"there is no format called {name}; there are {', '.join(known)}")
+    return known[name]
+
+
+def has_name_of(source: Source, loader: Loader) -> bool:
+    name = source.path.name.lower()
+    return any(fnmatchcase(name, pattern) for pattern in loader.names)
+
+
+def _last_resort(source: Source, hints: Hints, loaders: Sequence[Loader]) -> Loader:
+    for loader in loaders:
+        if has_name_of(source, loader):
+            if loader.signatures:
+                raise Malformed(f"named like a {loader.summary}, but does not start as one does")
+            return loader
+    if hints.isa:
+        return loader_named(hints.isa, loaders)
+    raise Unrecognised(
+        "not a known shader format, nor whole Maxwell or GCN code; "
+        "if it is code that was cut short, give --isa"
+    )
