@@ -1,0 +1,1 @@
+"""Graphs of a shader: their model, layout, drawing and export."""

@@ -1,0 +1,126 @@
+"""Finds the loops of any directed graph, reducible or not."""
+
+from explorer.graph.model import NO_REGION, Graph, Region
+
+NO_LOOP = -1
+
+
+class Loops:
+    """A loop is a block with an edge back to it, and its descendants that reach that edge.
+
+    Descendants are those of a depth-first walk, so a cycle with several entries belongs to the
+    entry found first. Blocks that the entry does not reach are walked afterwards.
+    """
+
+    def __init__(self, graph: Graph) -> None:
+        count = len(graph.blocks)
+        self.order: list[int] = []
+        """Every block after its `predecessors`."""
+        self.predecessors: list[list[int]] = [[] for _ in range(count)]
+        """Without back edges, and without edges from a later walk into an earlier one."""
+        self.latches: dict[int, list[int]] = {}
+        """For each loop's header, the sources of its back edges."""
+        self.innermost = [NO_LOOP] * count
+        self.outer: dict[int, int] = {}
+        self.depth = {NO_LOOP: 0}
+        self._entered = [0] * count
+        self._left = [0] * count
+        self._walk_all(graph)
+        self._gather_bodies()
+
+    def outermost_left(self, source: int, target: int) -> int:
+        """The header of the largest loop that an edge leaves."""
+        left, inside, other = NO_LOOP, self.innermost[source], self.innermost[target]
+        while inside != other:
+            if self.depth[inside] >= self.depth[other]:
+                left, inside = inside, self.outer[inside]
+            else:
+                other = self.outer[other]
+        return left
+
+    def _walk_all(self, graph: Graph) -> None:
+        successors: list[list[int]] = [[] for _ in graph.blocks]
+        for edge in graph.edges:
+            successors[edge.source].append(edge.target)
+        targets = {edge.target for edge in graph.edges} - {0}
+        for root in sorted(range(len(successors)), key=targets.__contains__):
+            if not self._entered[root]:
+                self._walk(root, successors)
+
+    def _walk(self, root: int, successors: list[list[int]]) -> None:
+        entered, left = self._entered, self._left
+        clock = entered[root] = len(self.order) + 1
+        finished = []
+        stack = [root]
+        while stack:
+            block = stack[-1]
+            if not successors[block]:
+                left[block] = clock
+                finished.append(stack.pop())
+                continue
+            target = successors[block].pop()
+            if not entered[target]:
+                clock = entered[target] = clock + 1
+                stack.append(target)
+                self.predecessors[target].append(block)
+            elif not left[target]:
+                self.latches.setdefault(target, []).append(block)
+            elif entered[target] >= entered[root]:
+                self.predecessors[target].append(block)
+        self.order.extend(reversed(finished))
+
+    def _gather_bodies(self) -> None:
+        """Inner loops first, each collapsed into its header once it is known."""
+        collapsed = list(range(len(self.order)))
+        side_entries: dict[int, set[int]] = {}
+        headers = sorted(self.latches, key=self._entered.__getitem__)
+        for header in reversed(headers):
+            self.innermost[header] = header
+            self.outer[header] = NO_LOOP
+            side_entries[header] = set()
+            pending = list(self.latches[header])
+            while pending:
+                block = _representative(collapsed, pending.pop())
+                if not self._entered[header] <= self._entered[block] <= self._left[header]:
+                    side_entries[header].add(block)
+                elif block != header:
+                    collapsed[block] = header
+                    pending += self.predecessors[block]
+                    if block in self.latches:
+                        self.outer[block] = header
+                        pending += side_entries.pop(block)
+                    else:
+                        self.innermost[block] = header
+        for header in headers:
+            self.depth[header] = self.depth[self.outer[header]] + 1
+
+
+def _representative(collapsed: list[int], block: int) -> int:
+    while collapsed[block] != block:
+        collapsed[block] = collapsed[collapsed[block]]
+        block = collapsed[block]
+    return block
+
+
+def with_loops(graph: Graph) -> Graph:
+    """Mark the back edges, and give a graph that has no regions one for each loop."""
+    loops = Loops(graph)
+    back = {(latch, header) for header, latches in loops.latches.items() for latch in latches}
+    edges = tuple(
+        edge._replace(back=True) if (edge.source, edge.target) in back else edge
+        for edge in graph.edges
+    )
+    if graph.regions or not back:
+        return graph._replace(edges=edges)
+    region_of = {NO_LOOP: NO_REGION}
+    regions: list[Region] = []
+    for header in loops.order:
+        if header in loops.latches:
+            region_of[header] = len(regions)
+            key = graph.blocks[header].key
+            regions.append(Region(f"loop {key}", "loop", region_of[loops.outer[header]]))
+    blocks = tuple(
+        block if header == NO_LOOP else block._replace(region=region_of[header])
+        for block, header in zip(graph.blocks, loops.innermost, strict=True)
+    )
+    return graph._replace(blocks=blocks, edges=edges, regions=tuple(regions))

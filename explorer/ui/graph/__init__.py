@@ -1,0 +1,1 @@
+"""The graph view, and the panel that feeds it."""

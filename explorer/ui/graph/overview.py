@@ -1,0 +1,101 @@
+"""Paints a scene that is too small to read, in a few calls however many blocks it has."""
+
+from collections import defaultdict
+from collections.abc import Set
+from itertools import pairwise
+
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from explorer.graph.drawing import LINE_SIGNS, REGION_OPACITY, Look, edge_stroke, mark_colours
+from explorer.graph.geometry import Rect
+from explorer.graph.model import Edge, Focus, Mark
+from explorer.graph.qt_canvas import qt_rect
+from explorer.graph.scene import Scene
+
+MAX_EDGES = 1500
+"""With more in view, an edge is shorter than a pixel or lost among the others."""
+
+
+class Overview:
+    def __init__(self, scene: Scene) -> None:
+        self.scene = scene
+        self._blocks = [qt_rect(rect) for rect in scene.layout.blocks]
+        self._segments: dict[int, list[QLineF]] = {}
+        self._holding: dict[Focus, Set[int]] = {}
+
+    def paint(self, painter: QPainter, look: Look, area: Rect, outlined: bool) -> None:
+        """Blocks too small for an outline are filled with its colour."""
+        if outlined:
+            self._paint_regions(painter, look, area)
+        self._paint_edges(painter, look, area)
+        self._holding = {focus: self._blocks_holding(focus) for focus in (look.lit, look.kept)}
+        groups: defaultdict[tuple[Mark, bool, bool], list[QRectF]] = defaultdict(list)
+        lit, kept, blocks = (
+            self._holding[look.lit],
+            self._holding[look.kept],
+            self.scene.graph.blocks,
+        )
+        for block in self.scene.blocks.touching(area):
+            dimmed = bool(kept) and block not in kept
+            groups[blocks[block].mark, block in lit, dimmed].append(self._blocks[block])
+        for key in sorted(groups, key=lambda key: (key[1], key[0] in LINE_SIGNS)):
+            ink, fill = _block_colours(look, *key)
+            _paint_rects(painter, groups[key], ink, fill if outlined else ink)
+        if look.selected:
+            fill = look.palette.selection if outlined else look.palette.accent
+            _paint_rects(painter, [self._blocks[look.selected.block]], look.palette.accent, fill)
+
+    def paint_titles(self, painter: QPainter, look: Look, area: Rect) -> None:
+        """At the screen's own scale, in the blocks that have room for one."""
+        to_view = painter.transform()
+        painter.resetTransform()
+        painter.setPen(QColor(look.palette.muted))
+        room = painter.fontMetrics()
+        for block in self.scene.blocks.touching(area):
+            rect = to_view.mapRect(self._blocks[block]).adjusted(3, 0, -2, 0)
+            title = self.scene.graph.blocks[block].title
+            if rect.height() >= room.height() and rect.width() >= room.horizontalAdvance(title):
+                painter.drawText(QPointF(rect.left(), rect.top() + room.ascent()), title)
+
+    def _blocks_holding(self, focus: Focus) -> Set[int]:
+        if focus in self._holding:
+            return self._holding[focus]
+        blocks = self.scene.graph.blocks if focus else ()
+        return {index for index, block in enumerate(blocks) if any(map(focus.holds, block.lines))}
+
+    def _paint_regions(self, painter: QPainter, look: Look, area: Rect) -> None:
+        tint = QColor(look.palette.back_edge)
+        tint.setAlphaF(REGION_OPACITY)
+        for region in self.scene.regions.touching(area):
+            painter.fillRect(qt_rect(self.scene.layout.regions[region]), tint)
+
+    def _paint_edges(self, painter: QPainter, look: Look, area: Rect) -> None:
+        scene = self.scene
+        if len(scene.graph.edges) * area.height > MAX_EDGES * scene.layout.bounds.height:
+            return
+        groups: defaultdict[Edge, list[QLineF]] = defaultdict(list)
+        for index in scene.edges.touching(area):
+            if index not in self._segments:
+                route = scene.layout.routes[index]
+                self._segments[index] = [QLineF(*start, *end) for start, end in pairwise(route)]
+            edge = scene.graph.edges[index]
+            groups[Edge(0, 0, edge.kind, "", edge.back)] += self._segments[index]
+        for edge, segments in groups.items():
+            painter.setPen(QPen(QColor(edge_stroke(edge, look.palette).colour), 0))
+            painter.drawLines(segments)
+
+
+def _block_colours(look: Look, mark: Mark, lit: bool, dimmed: bool) -> tuple[str, str]:
+    palette = look.palette
+    if lit:
+        return palette.exec_mask, palette.lit
+    if dimmed or mark is Mark.UNREACHED:
+        return palette.faint, palette.canvas
+    return mark_colours(mark, palette) if mark in LINE_SIGNS else (palette.region, palette.surface)
+
+
+def _paint_rects(painter: QPainter, rects: list[QRectF], ink: str, fill: str) -> None:
+    painter.setPen(QPen(QColor(ink), 0, Qt.PenStyle.SolidLine))
+    painter.setBrush(QColor(fill))
+    painter.drawRects(rects)

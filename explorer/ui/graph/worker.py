@@ -1,0 +1,118 @@
+"""Builds, lays out and exports graphs off the UI thread."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import NamedTuple
+
+from PySide6.QtCore import QObject, Signal
+
+from explorer.graph.fold import folded
+from explorer.graph.graphviz import graphviz_layout
+from explorer.graph.layered import layered_layout
+from explorer.graph.model import Graph
+from explorer.graph.scene import Scene, arrange
+from explorer.graph.subjects import Graphs, Subject
+from explorer.ir.diagnostics import InputError
+
+KEPT_SCENES = 64
+
+
+class Order(NamedTuple):
+    graphs: Graphs
+    subject: Subject
+    folds: frozenset[str]
+    by_graphviz: bool
+
+
+class Result(NamedTuple):
+    whole: Graph
+    """Before folding."""
+    scene: Scene
+    problem: str = ""
+    """Why there is no graph, or why it is not in the layout that was asked for."""
+
+
+class SceneWorker(QObject):
+    """Only the latest order is answered. Results are kept, so a step seen before shows at once."""
+
+    ready = Signal(Order, Result)
+    finished = Signal(str)
+    """A job is over, with what it has to say."""
+    _made = Signal(int, Order, Result)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._scenes = ThreadPoolExecutor(1, "graph-layout")
+        self._jobs = ThreadPoolExecutor(1, "graph-export")
+        self._kept: dict[Order, Result] = {}
+        self._serial = 0
+        self._wanted: Order | None = None
+        self._made.connect(self._receive)
+
+    @property
+    def busy(self) -> bool:
+        return self._wanted is not None
+
+    def request(self, order: Order, likely_next: Sequence[Order] = ()) -> None:
+        self.cancel()
+        self._kept = {key: kept for key, kept in self._kept.items() if key.graphs is order.graphs}
+        self._wanted = order
+        if order in self._kept:
+            self._receive(self._serial, order, self._kept.pop(order))
+        for each in (order, *likely_next[: KEPT_SCENES // 2]):
+            if each not in self._kept:
+                self._scenes.submit(self._make, self._serial, each)
+
+    def cancel(self) -> None:
+        self._serial += 1
+        self._wanted = None
+
+    def run(self, job: Callable[[], str]) -> None:
+        self._jobs.submit(self._report, job)
+
+    def shutdown(self) -> None:
+        """Stops Graphviz, and lets an export finish."""
+        self.cancel()
+        self._scenes.shutdown(cancel_futures=True)
+        self._jobs.shutdown()
+
+    def _make(self, serial: int, order: Order) -> None:
+        def cancelled() -> bool:
+            return serial != self._serial
+
+        if not cancelled():
+            self._made.emit(serial, order, self._kept.get(order) or _result(order, cancelled))
+
+    def _receive(self, serial: int, order: Order, result: Result) -> None:
+        if not result.problem:
+            self._kept[order] = result
+            if len(self._kept) > KEPT_SCENES:
+                del self._kept[next(iter(self._kept))]
+        if order == self._wanted and (serial == self._serial or not result.problem):
+            self._wanted = None
+            self.ready.emit(order, result)
+
+    def _report(self, job: Callable[[], str]) -> None:
+        try:
+            self.finished.emit(job())
+        except Exception as error:
+            self.finished.emit(_explain(error))
+
+
+def _result(order: Order, cancelled: Callable[[], bool]) -> Result:
+    try:
+        whole = order.graphs.build(order.subject)
+        shown = folded(whole, order.folds)
+        if not order.by_graphviz:
+            return Result(whole, arrange(shown))
+        try:
+            return Result(whole, arrange(shown, partial(graphviz_layout, cancelled=cancelled)))
+        except InputError as error:
+            return Result(whole, arrange(shown, layered_layout), str(error))
+    except Exception as error:
+        return Result(Graph(), arrange(Graph()), _explain(error))
+
+
+def _explain(error: Exception) -> str:
+    return str(error) if isinstance(error, InputError) else f"internal error: {error!r}"
