@@ -1,10 +1,105 @@
 """What only GCN has: user data, reads through pointers, and descriptors held in registers."""
 
-from explorer.ir.op import NUMBER, Op
-from explorer.ir.types import BUFFER, IMAGE, SAMPLER, U32, U64
+from typing import Any
+
+from explorer.ir.op import FLAG, NUMBER, Attr, Effect, Op, T, choice, family
+from explorer.ir.opcodes.memory import ATOMIC_OPERATION
+from explorer.ir.types import BUFFER, F32, F32X4, IMAGE, S32, SAMPLER, U32, U64, VOID
+
+
+def _whole_quads(mask: Any) -> Any:
+    pairs = mask | mask >> 1
+    return ((pairs | pairs >> 2) & 0x1111_1111_1111_1111) * 15
+
 
 USER_DATA = Op("user_data", U32, (), "A register that the driver set.", attrs={"register": NUMBER})
+CODE_ADDRESS = Op("code_address", U64, (), "Where the shader's first code word lies in memory.")
 LOAD_POINTER = Op("load_pointer", U32, (U64, U32), "The constant word at address + byte offset.")
 BUFFER_SHARP = Op("buffer_sharp", BUFFER, (U32,) * 4, "The buffer that a V# describes.")
 IMAGE_SHARP = Op("image_sharp", IMAGE, (U32,) * 8, "The texture or image that a T# describes.")
 SAMPLER_SHARP = Op("sampler_sharp", SAMPLER, (U32,) * 4, "The sampler that an S# describes.")
+WHOLE_QUADS = Op(
+    "whole_quads",
+    U64,
+    (U64,),
+    "A lane mask with all four bits set in each quad that has any.",
+    _whole_quads,
+    plain=True,
+)
+
+# With a `data_format` of 0 both formats and the channel selects are those of the V#. Otherwise
+# they are the instruction's, numbered as in a V#, and the channels come in order.
+_FORMAT = {"data_format": Attr(int, 0), "number_format": Attr(int, 0)}
+_RECORD = {"index": U32, "soffset": U32}
+LOAD_FORMATTED = Op(
+    "load_formatted",
+    F32X4,
+    (BUFFER, U32),
+    "Read and convert the element at an offset. Channels that the format lacks are (0, 0, 0, 1).",
+    attrs=_FORMAT,
+    roles=_RECORD,
+    effect=Effect.READS,
+)
+STORE_FORMATTED = Op(
+    "store_formatted",
+    VOID,
+    (BUFFER, U32, F32, F32, F32, F32),
+    "Convert and write the element at an offset: as many channels as the format has.",
+    attrs=_FORMAT,
+    roles=_RECORD,
+    effect=Effect.WRITES,
+)
+
+# What an image instruction's address words a0, a1... mean depends on the type in its T#, and there
+# may be more of them than that type reads. `array` says that a layer follows the coordinates.
+# guest/image_access.py turns these opcodes into the ordinary ones once the type is known.
+ADDRESS_WORDS = tuple(f"a{index}" for index in range(10))
+_TEXEL = dict.fromkeys(ADDRESS_WORDS[:4], S32)
+_TEXEL_FORM = {"array": FLAG, "mip": FLAG, "packed": FLAG}
+RAW_SAMPLE = Op(
+    "raw_sample",
+    F32X4,
+    (IMAGE, SAMPLER),
+    "A sample, gather or query_lod. The address words are the gradients, the coordinates and "
+    "`last`, where present. `offsets` has six bits in each byte.",
+    attrs={
+        "kind": choice("sample", "gather", "query_lod"),
+        "array": FLAG,
+        "gradients": FLAG,
+        "last": choice("none", "lod", "min_lod"),
+        "component": Attr(int, 0),
+    },
+    roles={
+        "offsets": U32,
+        **dict.fromkeys(("bias", "compare", "lod", *ADDRESS_WORDS), F32),
+    },
+    effect=Effect.LANES,
+)
+RAW_READ = Op(
+    "raw_read",
+    F32X4,
+    (IMAGE,),
+    "A fetch or image_read. With `mip` the level follows the coordinates; `packed` skips conversion.",
+    attrs=_TEXEL_FORM,
+    roles=_TEXEL,
+    effect=Effect.READS,
+)
+RAW_WRITE = Op(
+    "raw_write",
+    VOID,
+    (IMAGE, F32, F32, F32, F32),
+    "An image_write, addressed as raw_read is.",
+    attrs=_TEXEL_FORM,
+    roles=_TEXEL,
+    effect=Effect.WRITES,
+)
+RAW_ATOMIC = family(
+    "raw_atomic",
+    (U32, S32, F32),
+    T,
+    (IMAGE, T),
+    "An image_atomic, addressed as raw_read is.",
+    attrs={"array": FLAG, "operation": ATOMIC_OPERATION},
+    roles={**_TEXEL, "compare": T},
+    effect=Effect.WRITES,
+)
