@@ -1,0 +1,1 @@
+"""Runs shaders: the interpreter, and emitted code on a real driver."""
