@@ -22,8 +22,17 @@ class Driver(NamedTuple):
     """How many entries a descriptor array is taken to have when the code does not bound it."""
     storage_table: Mapping[Stage, int] | None = None
     """Where each stage's storage slots start in c[0]."""
+    uniform_table: range = range(0)
+    """Where compute shaders find the addresses of further uniform buffers in c[0]."""
     literal_cbuf: int = 1
     """The constant buffer that holds the compiler's literals and jump tables."""
+
+    def storage_slots(self, stage: Stage) -> range:
+        """The offsets in c[0] of the stage's storage slots; empty if the driver has none."""
+        if self.storage_table is None:
+            return range(0)
+        start = self.storage_table[stage]
+        return range(start, start + STORAGE_SLOTS * STORAGE_RECORD_SIZE, STORAGE_RECORD_SIZE)
 
 
 def _by_stage(*offsets: int) -> dict[Stage, int]:
@@ -41,12 +50,14 @@ DRIVERS = {
             "maxwell",
             texture_cbuf=2,
             storage_table=_by_stage(0x110, 0x210, 0x310, 0x410, 0x510, 0x310),
+            uniform_table=range(0x260, 0x2F0, 16),
         ),
         Driver(
             "deko3d",
             "maxwell",
             handle_stride=4,
             storage_table=_by_stage(0x0B0, 0x250, 0x3F0, 0x590, 0x730, 0x140),
+            uniform_table=range(0x20, 0xA0, 8),
         ),
         Driver("cuda", "maxwell", literal_cbuf=2),
         Driver("ps4", "gcn"),

@@ -26,6 +26,7 @@ class Editor:
         self._pass_name = pass_name
         self._draft = Draft(program)
         self._definitions = self._draft.definitions
+        self._is_current = self._draft.forward.keys().isdisjoint
         self._settled = True
 
     # Reading
@@ -50,30 +51,35 @@ class Editor:
             self._draft.refreshed(inst)
         return self._draft.block(id)
 
+    def terminator(self, block: int) -> Inst:
+        """Unlike `block`, this takes constant time."""
+        draft = self._draft
+        return draft.refreshed(self._definitions[draft.blocks[block].terminator.id])
+
     def get(self, operand: Operand) -> Inst | None:
         """The instruction that defines an operand; None for a constant or a removed value."""
-        if type(operand) is not Value:
-            return None
-        inst = self._definitions.get(operand)
-        return inst and self._draft.refreshed(inst)
+        inst = self._definitions.get(operand) if type(operand) is Value else None
+        if inst is None or self._is_current(inst.args):
+            return inst
+        return self._draft.refreshed(inst)
 
     def resolve(self, operand: Operand) -> Operand:
         """What an operand stands for after the replacements so far."""
         return self._draft.resolve(operand)
 
     def walk(self, *families: Op) -> Iterator[Inst]:
-        """The reachable instructions, or those of some families, definitions before uses.
+        """The reachable instructions, or those of some families, down the dominator tree.
 
         Each is given as it stands when its turn comes. What is inserted on the way is not visited.
         """
         draft, current = self._draft, self._definitions.get
-        untouched = draft.forward.keys().isdisjoint
+        is_current = self._is_current
         wanted = {op for family in families for op in family.variants}
-        for id in self.flow.order:
+        for id in self.flow.dominator_order:
             insts: Sequence[Inst] = draft.block(id).insts if id in draft.blocks else ()
             for listed in [inst for inst in insts if inst.op in wanted] if wanted else insts:
                 if inst := current(listed.id):
-                    yield inst if untouched(inst.args) else draft.refreshed(inst)
+                    yield inst if is_current(inst.args) else draft.refreshed(inst)
 
     def snapshot(self) -> Program:
         """The program as it stands. It takes time in the size of the program."""

@@ -45,3 +45,12 @@ def builtin(
     """A pass whose `module:function` is imported when it first runs."""
     module, _, attribute = function.partition(":")
     return Pass(name, getattr(Deferred(module), attribute), summary, None, when, approximate)
+
+
+def in_ssa(editor: Editor) -> bool:
+    """For passes that follow values to their definitions. It warns when they cannot."""
+    for inst in editor.before.definitions.values():
+        if inst.dest:
+            editor.report("warning", "needs-ssa", inst, "the pass needs SSA form, and did nothing")
+            return False
+    return True

@@ -10,6 +10,7 @@ BUILTIN_PASSES = (
     common.SSA,
     common.COPIES,
     common.SIMPLIFY,
+    common.UNREACHABLE_BLOCKS,
     common.DEAD_CODE,
     *(each._replace(isa="maxwell") for each in MAXWELL_PASSES),
     *(each._replace(isa="gcn") for each in GCN_PASSES),

@@ -13,7 +13,7 @@ def remove_unreachable_blocks(editor: Editor, context: Context) -> None:
     Empty blocks between a branch and a join stay: they are where the guest code had them.
     """
     for id in editor.before.blocks:
-        _settle_branch(editor, editor.block(id).terminator)
+        _settle_branch(editor, editor.terminator(id))
     _drop_unreachable(editor)
     _join_straight_runs(editor)
 

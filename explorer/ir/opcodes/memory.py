@@ -85,10 +85,11 @@ ATOMIC_SHARED = _atomic("shared", (U32,))
 LOAD_LOCAL = _load("local", (U32,))
 STORE_LOCAL = _store("local", (U32,))
 
-# `index` picks a record of a GCN buffer_sharp. A buffer_descriptor takes the byte offset alone.
-LOAD_BUFFER = _load("buffer", (BUFFER, U32), index=U32)
-STORE_BUFFER = _store("buffer", (BUFFER, U32), index=U32)
-ATOMIC_BUFFER = _atomic("buffer", (BUFFER, U32), index=U32)
+# With a GCN buffer_sharp, `index` picks a record and `soffset` is added after swizzling.
+# A buffer_descriptor takes the byte offset alone.
+LOAD_BUFFER = _load("buffer", (BUFFER, U32), index=U32, soffset=U32)
+STORE_BUFFER = _store("buffer", (BUFFER, U32), index=U32, soffset=U32)
+ATOMIC_BUFFER = _atomic("buffer", (BUFFER, U32), index=U32, soffset=U32)
 BUFFER_DESCRIPTOR = Op(
     "buffer_descriptor",
     BUFFER,

@@ -1,5 +1,35 @@
 """The Maxwell passes, in order."""
 
-from explorer.passes.base import Pass
+from explorer.passes import common
+from explorer.passes.base import Pass, builtin
 
-MAXWELL_PASSES: tuple[Pass, ...] = ()
+MAXWELL_PASSES: tuple[Pass, ...] = (
+    builtin(
+        "perspective",
+        "explorer.passes.maxwell.perspective:cancel_perspective_multiply",
+        "Drop the multiplication by w and by its reciprocal around each fragment input.",
+        approximate=True,
+    ),
+    builtin(
+        "storage-buffers",
+        "explorer.passes.maxwell.storage_buffers:find_storage_buffers",
+        "Trace global addresses to constant-buffer records, and access them as buffers.",
+    ),
+    builtin(
+        "global-lowering",
+        "explorer.passes.maxwell.global_lowering:lower_global_memory",
+        "Search the storage slots at run time for each address that was not traced.",
+    ),
+    builtin(
+        "textures",
+        "explorer.passes.maxwell.textures:find_textures",
+        "Trace handles to constant buffers, and fill the texture and image tables.",
+    ),
+    common.SIMPLIFY,
+    common.DEAD_CODE,
+    builtin(
+        "constant-buffers",
+        "explorer.passes.maxwell.constant_buffers:find_constant_buffers",
+        "List the constant buffers that are still read, and how much of each.",
+    ),
+)
