@@ -25,7 +25,14 @@ def add_settings(parser: ArgumentParser) -> None:
     add("--driver", type=str.lower, choices=DRIVERS, help="the guest driver's conventions")
     add("--format", type=str.lower, help="the loader, for a file that can be read in two ways")
     add("--host", type=Path, metavar="FILE", help="host profile (JSON)")
-    add("--plugin", type=Path, metavar="FILE", action="append", default=[], help="load a plugin")
+    add(
+        "--plugin",
+        type=Path,
+        metavar="FILE",
+        action="append",
+        default=[],
+        help="a plugin file, or a bundled plugin's name",
+    )
     add("--pipeline", metavar="PASS,...", help="run these passes in place of the usual ones")
     add("--verify", action="store_true", help="verify the IR after every pass")
 

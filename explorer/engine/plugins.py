@@ -1,20 +1,76 @@
-"""Finds plugins and lets them register."""
+"""Finds plugins and lets them register. docs/plugins.md is the guide."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
-from types import ModuleType
 
-from explorer.engine.registry import Registry
+from explorer.engine.registry import Plugin, Registry
 from explorer.ir.diagnostics import InputError
 
+ENTRY_POINT_GROUP = "shader_explorer.plugins"
+_PACKAGE = Path(__file__).parents[1]
 
-def load_plugins(paths: Sequence[Path] = ()) -> Registry:
+
+def user_folder() -> Path:
+    from platformdirs import user_config_path
+
+    return user_config_path("shader-explorer", appauthor=False) / "plugins"
+
+
+def bundled_plugins() -> dict[str, Path]:
+    """The wheel has them inside the package, and a checkout beside it."""
+    folder = (
+        _PACKAGE / "plugins" if (_PACKAGE / "plugins").is_dir() else _PACKAGE.parent / "plugins"
+    )
+    return {path.stem: path for path in sorted(folder.glob("*.py"))}
+
+
+def load_plugins(chosen: Sequence[Path] = ()) -> Registry:
+    """A registry with the installed plugins, the user's, and the chosen files or bundled names.
+
+    Files are read afresh each time. A plugin that fails adds nothing, and is listed with its error.
+    """
     registry = Registry()
-    for path in paths:
-        module = ModuleType(path.stem)
+    for name, path, register in _found(chosen):
+        attempt, failure = registry.copy(), None
         try:
-            exec(compile(path.read_bytes(), path, "exec"), module.__dict__)
-            module.register(registry)
-        except Exception as error:
-            raise InputError(f"{path}: {error}") from error
+            register(attempt)
+            registry = attempt
+        except (Exception, SystemExit):
+            import traceback
+
+            failure = traceback.format_exc()
+        registry.plugins.append(Plugin(name, path, failure))
     return registry
+
+
+def _found(chosen: Sequence[Path]) -> Iterator[tuple[str, Path | None, Callable[[Registry], None]]]:
+    from importlib.metadata import entry_points
+
+    for entry in entry_points(group=ENTRY_POINT_GROUP):
+        yield entry.name, None, partial(_run_entry_point, entry.load)
+    files = [*sorted(user_folder().glob("*.py")), *map(_located, chosen)]
+    for path in dict.fromkeys(each.resolve() for each in files):
+        yield path.name, path, partial(_run_file, path)
+
+
+def _located(choice: Path) -> Path:
+    if choice.is_file():
+        return choice
+    bundled = bundled_plugins()
+    if path := bundled.get(str(choice).replace("-", "_")):
+        return path
+    raise InputError(f"{choice}: no such plugin file; the bundled ones are {', '.join(bundled)}")
+
+
+def _run_entry_point(load: Callable[[], Callable[[Registry], None]], registry: Registry) -> None:
+    load()(registry)
+
+
+def _run_file(path: Path, registry: Registry) -> None:
+    from runpy import run_path
+
+    register = run_path(str(path)).get("register")
+    if not callable(register):
+        raise InputError("it has no function register(registry)")
+    register(registry)

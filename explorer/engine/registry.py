@@ -1,8 +1,11 @@
 """The passes, loaders and exporters that are known. Plugins add theirs as the built-in ones do."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from explorer.backends.pipeline import BUILTIN_EXPORTERS
 from explorer.guest.profiles import Host
 from explorer.ir.diagnostics import InputError
 from explorer.ir.program import Isa
@@ -23,13 +26,29 @@ class Exporter(NamedTuple):
     summary: str
 
 
+class Plugin(NamedTuple):
+    name: str
+    path: Path | None
+    """None for an installed one."""
+    failure: str | None
+    """The traceback of one that could not register."""
+
+
 class Registry:
     def __init__(self) -> None:
+        self.plugins: list[Plugin] = []
         self.loaders: list[Loader] = []
         self.exporters: dict[str, Exporter] = {}
         self._passes: list[tuple[Pass, str | None]] = [(each, None) for each in BUILTIN_PASSES]
         for loader in BUILTIN_LOADERS:
             self.add_loader(loader)
+        for suffix, write, summary in BUILTIN_EXPORTERS:
+            self.add_exporter(suffix, write, summary)
+
+    def copy(self) -> "Registry":
+        twin = copy(self)
+        vars(twin).update({name: copy(table) for name, table in vars(self).items()})
+        return twin
 
     def add_pass(
         self,

@@ -86,6 +86,11 @@ class Translation:
         self.registry = registry or Registry()
         self.verify = verify
         self.steps = self._stored_steps() if shader.snapshots else [self._lift()]
+        self.steps[0].journal.diagnostics += [
+            _broken(f"plugin {plugin.name}", "plugin-failed", plugin.failure)
+            for plugin in self.registry.plugins
+            if plugin.failure
+        ]
         last = self.steps[-1]
         self.header = last.program.header
         if self.header.driver not in DRIVERS:
