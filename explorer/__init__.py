@@ -9,8 +9,15 @@ if TYPE_CHECKING:
     from explorer.api import InputError, Shader, Step, Translation, descriptors, load, translate
 
 __all__ = [
-    "InputError", "Shader", "Step", "Translation", "__version__", "descriptors", "load", "translate",
-]  # fmt: skip
+    "InputError",
+    "Shader",
+    "Step",
+    "Translation",
+    "__version__",
+    "descriptors",
+    "load",
+    "translate",
+]
 
 
 def __getattr__(name: str) -> object:

@@ -13,8 +13,8 @@ def split_fma(editor: Editor, context: Context) -> None:
     """Round the product of each fused multiply-add before the addition."""
     for inst in editor.walk(ops.FFMA):
         a, b, c = inst.args
-        width = inst.op.result
-        product = editor.insert(inst, ops.FMUL[width], a, b, **inst.attrs)
+        width, rounding, flush = inst.op.result, inst.attrs["round"], inst.attrs["ftz"]
+        product = editor.insert(inst, ops.FMUL[width], a, b, round=rounding, ftz=flush)
         editor.rewrite(inst, "the host does not fuse", ops.FADD[width], product, c, **inst.attrs)
 
 

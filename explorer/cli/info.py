@@ -6,6 +6,7 @@ examples:
 """
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
 
 from explorer.cli import common
 from explorer.engine.descriptors import descriptor_json, descriptor_views, info_json
@@ -46,7 +47,11 @@ def run(args: Namespace) -> int:
         for name, found in info.items()
         if found
     ]
-    sections = {"descriptors": descriptors, "info": facts, "diagnostics": step.diagnostics}
+    sections: dict[str, Sequence[object]] = {
+        "descriptors": descriptors,
+        "info": facts,
+        "diagnostics": step.diagnostics,
+    }
     for title, lines in sections.items():
         print(f"\n{title}", *(f"  {line}".rstrip() for line in lines or ["none"]), sep="\n")
     return common.status_of(step.diagnostics)

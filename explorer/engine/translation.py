@@ -11,6 +11,7 @@ from explorer.frontends.interface import GuestFlow, front_end
 from explorer.frontends.listing import Listing
 from explorer.guest.profiles import DRIVERS, Host
 from explorer.guest.shader import Shader
+from explorer.guest.state import State
 from explorer.ir.diagnostics import Diagnostic, InputError
 from explorer.ir.draft import replay
 from explorer.ir.editor import Editor
@@ -97,7 +98,9 @@ class Translation:
             known = ", ".join(DRIVERS)
             raise InputError(f"{shader.name}: driver {self.header.driver} is not one of {known}")
         driver = DRIVERS[self.header.driver]
-        self.context = Context(shader.state, driver, host or Host(), shader.usage_slots)
+        self.context = Context(
+            shader.state, driver, host or Host(), shader.usage_slots, self._lift_copy_shader()
+        )
         plan = self.registry.plan(self.header.isa, self.context.host, pipeline, last.name)
         if plan is None and not shader.final:
             message = f"the IR was saved after {last.name}, which is not a step here; no pass runs"
@@ -155,6 +158,13 @@ class Translation:
             step.failure = problems
             journal.diagnostics.append(_broken("lift", "ir-broken", problems))
         return step
+
+    def _lift_copy_shader(self) -> Program | None:
+        if not (code := self.shader.companions.get("copy")):
+            return None
+        state = State(registers=self.shader.state.copy_registers)
+        copy = Shader(self.shader.name, "gcn", code, "vertex", self.header.driver, state=state)
+        return front_end("gcn").lift(copy).program
 
     def _stored_steps(self) -> list[Step]:
         steps: list[Step] = []

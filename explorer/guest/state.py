@@ -31,6 +31,8 @@ class Texture(NamedTuple):
     data: bytes = b""
     """Level after level, tightly packed. Empty means zeros."""
     samples: int = 1
+    format_known: bool = True
+    """False where an emulator's cache recorded only the type."""
 
     def level_size(self, level: int) -> tuple[int, int, int]:
         width, height, depth = self.size
@@ -68,6 +70,8 @@ class State(NamedTuple):
     memory: tuple[Region, ...] = ()
     textures: tuple[Texture, ...] = ()
     inputs: Mapping[str, InputRows] = _EMPTY
+    constant_words: Mapping[tuple[int, int], int] = _EMPTY
+    """Single words by slot and offset, as an emulator's cache records them. Not in state files."""
 
     def overlaid(self, other: "State") -> "State":
         """This state, with whatever the other one gives taking precedence."""
@@ -80,7 +84,9 @@ class State(NamedTuple):
 
     def constant_word(self, cbuf: int, offset: int) -> int | None:
         word = self.constant_buffers.get(cbuf, b"")[offset : offset + 4]
-        return int.from_bytes(word, "little") if len(word) == 4 else None
+        if len(word) == 4:
+            return int.from_bytes(word, "little")
+        return self.constant_words.get((cbuf, offset))
 
     def region_at(self, address: int) -> Region | None:
         return next((r for r in self.memory if 0 <= address - r.address < len(r.data)), None)

@@ -46,13 +46,13 @@ def state_to_json(state: State) -> dict[str, Any]:
         name: {"as": kind, "values": [list(map(_INPUT_TYPES[kind].decode, row)) for row in rows]}
         for name, (kind, rows) in state.inputs.items()
     }
-    content: dict[str, Any] = _plain({**state._asdict(), "inputs": inputs})
+    content: dict[str, Any] = _plain({**state._asdict(), "inputs": inputs, "constant_words": None})
     return {key: value for key, value in content.items() if value not in ([], {})}
 
 
 def _plain(value: object) -> Any:
     if isinstance(value, Region | Texture):
-        return _plain(value._asdict())
+        return _plain({**value._asdict(), "format_known": None})
     if isinstance(value, Mapping):
         return {str(key): _plain(item) for key, item in value.items() if item is not None}
     if isinstance(value, tuple | list):

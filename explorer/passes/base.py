@@ -8,7 +8,7 @@ from explorer.guest.shader import UsageSlot
 from explorer.guest.state import State
 from explorer.ir.deferred import Deferred
 from explorer.ir.editor import Editor
-from explorer.ir.program import Isa
+from explorer.ir.program import Isa, Program
 
 
 class Context(NamedTuple):
@@ -16,6 +16,8 @@ class Context(NamedTuple):
     driver: Driver
     host: Host
     usage_slots: tuple[UsageSlot, ...] = ()
+    copy_shader: Program | None = None
+    """The lifted copy shader of a GCN geometry shader, if it is at hand."""
 
 
 PassFunction: TypeAlias = Callable[[Editor, Context], None]

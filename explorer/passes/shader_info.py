@@ -1,9 +1,10 @@
 """Shader info: what a shader reads, writes and needs of its host; see docs/passes.md."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TypeAlias
 
 from explorer.ir import opcodes as ops
+from explorer.ir.descriptors import Expression, WordsSource
 from explorer.ir.editor import Editor
 from explorer.ir.op import OPCODES, Op
 from explorer.ir.operands import Const, Value
@@ -89,9 +90,40 @@ def facts_of(program: Program) -> tuple[Fact, ...]:
         if examine := _BY_INSTRUCTION.get(inst.op.base):
             for found in examine(inst):
                 causes.setdefault(found, []).append(inst.id)
+    for found, value in _facts_of_rows(program):
+        causes.setdefault(found, []).append(value)
     rank = {name: index for index, name in enumerate((*LISTS, *FLAGS))}
     order = sorted(causes, key=lambda found: (rank[found[0]], _natural_order(found[1])))
-    return tuple(Fact(*found, tuple(causes[found])) for found in order)
+    return tuple(Fact(*found, tuple(dict.fromkeys(causes[found]))) for found in order)
+
+
+def _facts_of_rows(program: Program) -> Iterator[tuple[tuple[str, str], Value]]:
+    """What the GCN descriptor passes moved out of the instructions and into the table."""
+    for row in program.descriptors:
+        for register in _user_data_in(
+            row.source.words if isinstance(row.source, WordsSource) else ()
+        ):
+            yield from ((("user_data", str(register)), use) for use in row.uses)
+    if not any(row.kind == "page_table" for row in program.descriptors):
+        return
+    for inst in program:
+        if inst.op.base is ops.LOAD_BUFFER and isinstance(buffer := inst.args[0], Value):
+            row_number = program.definitions[buffer].attrs.get("row")
+            kind = None if row_number is None else program.descriptors[int(row_number)].kind
+            fixed = kind == "flat_buffer" and isinstance(inst.args[1], Const)
+            if fixed or kind == "page_table":
+                yield ("constant_reads", "immediate" if fixed else "dynamic"), inst.id
+                yield ("direct_memory_access", ""), inst.id
+
+
+def _user_data_in(words: Iterable[Expression | str]) -> set[Expression | str]:
+    registers, pending = set(), set(words)
+    while pending:
+        if isinstance(part := pending.pop(), tuple):
+            if part[0] == ops.USER_DATA.name:
+                registers.add(part[1])
+            pending.update(part[1:])
+    return registers
 
 
 def _natural_order(detail: str) -> tuple[int, str, int]:

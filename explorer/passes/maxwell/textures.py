@@ -120,7 +120,7 @@ def _shape(editor: Editor, context: Context, inst: Inst, place: _Place) -> Descr
         message = f"nothing tells the type of {place.source}, so it is taken to be 2d"
         editor.report("warning", "assumed-texture-type", inst, message)
     depth = "compare" in inst.attrs.roles and inst.op.base is not ops.IMAGE_ATOMIC
-    format = real.format if real else ""
+    format = real.format if real and real.format_known else ""
     return Descriptor(_kind(inst, dim), *place, dim=dim, depth=depth, format=format)
 
 
