@@ -14,7 +14,7 @@ from explorer.syntax.palette import LIGHT, Palette
 CORNER_RADIUS = 4
 BEND_RADIUS = 6
 ARROW_LENGTH = 8
-REGION_OPACITY = 0.07
+LOOP_OPACITY = 0.06
 LINE_SIGNS = {Mark.ADDED: "+", Mark.CHANGED: "~"}
 
 
@@ -119,11 +119,10 @@ class Drawing:
     def _region(self, index: int) -> None:
         palette, rect = self.look.palette, self.scene.layout.regions[index]
         region = self.scene.graph.regions[index]
-        colour = palette.back_edge if region.is_loop else palette.region
-        self.canvas.box(rect, colour, Stroke(palette.border), 2 * CORNER_RADIUS, REGION_OPACITY)
+        tint = palette.back_edge if region.is_loop else None
+        self.canvas.box(rect, tint, Stroke(palette.border), 2 * CORNER_RADIUS, LOOP_OPACITY)
         if self.with_text:
-            ink = colour if region.is_loop else palette.muted
-            self.canvas.text((rect.left + 8, rect.top + 1), region.title, ink)
+            self.canvas.text((rect.left + 8, rect.top + 1), region.title, tint or palette.muted)
 
     def _is_selected_edge(self, index: int) -> bool:
         edge, selected = self.scene.graph.edges[index], self.look.selected

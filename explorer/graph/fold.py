@@ -1,6 +1,6 @@
 """Hides the code of blocks and the blocks of regions."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Set
 
 from explorer.graph.model import NO_REGION, Block, Edge, Graph, Line, Mark, Region
@@ -11,7 +11,9 @@ def folded(graph: Graph, keys: Set[str]) -> Graph:
     if not keys:
         return graph
     hidden_in, renumbered, regions = _fold_regions(graph, keys)
-    sizes = Counter(hidden_in[block.region] for block in graph.blocks)
+    members: defaultdict[int, list[Block]] = defaultdict(list)
+    for block in graph.blocks:
+        members[hidden_in[block.region]].append(block)
     blocks: list[Block] = []
     stand_ins: dict[int, int] = {}
     moved_to = []
@@ -25,9 +27,7 @@ def folded(graph: Graph, keys: Set[str]) -> Graph:
         if hider not in stand_ins:
             stand_ins[hider] = len(blocks)
             region = graph.regions[hider]
-            summary = (Line(_counted(sizes[hider], "block")),)
-            title = f"{region.title} {block.title}"
-            blocks.append(Block(region.key, title, summary, Mark.FOLDED, renumbered[region.parent]))
+            blocks.append(_stand_in(region, members[hider], renumbered[region.parent]))
         moved_to.append(stand_ins[hider])
     edges = _moved_edges(graph, moved_to, set(stand_ins.values()))
     return graph._replace(blocks=tuple(blocks), edges=edges, regions=regions)
@@ -72,6 +72,19 @@ def _moved_edges(graph: Graph, moved_to: list[int], stand_ins: set[int]) -> tupl
             exits.add((source, target))
             edges.append(Edge(source, target, back=edge.back))
     return tuple(edges)
+
+
+def _stand_in(region: Region, members: list[Block], parent: int) -> Block:
+    changed = sum(block.mark in (Mark.ADDED, Mark.CHANGED) for block in members)
+    return Block(
+        region.key,
+        f"{region.title} {members[0].title}",
+        (Line(_counted(len(members), "block")),),
+        Mark.CHANGED if changed else Mark.FOLDED,
+        parent,
+        f"{changed} changed" if changed else "",
+        tuple(block.key for block in members),
+    )
 
 
 def _without_code(block: Block) -> Block:

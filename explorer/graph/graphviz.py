@@ -92,8 +92,13 @@ def _around(centre: Point, size: Size) -> Rect:
 
 
 def _route(text: str) -> tuple[Point, ...]:
-    """Flatten `e,TIP START (CONTROL CONTROL END)...`, a chain of cubic curves."""
-    tip, *controls = map(_point, text.removeprefix("e,").split())
+    """Flatten `e,TIP START (CONTROL CONTROL END)...`, a chain of cubic curves.
+
+    With `s,` the arrow is at the start.
+    """
+    tip, *controls = map(_point, text[2:].split())
+    if text.startswith("s,"):
+        controls.reverse()
     points = controls[:1]
     for first in range(0, len(controls) - 1, 3):
         curve = controls[first : first + 4]

@@ -22,21 +22,10 @@ class Loops:
         """For each loop's header, the sources of its back edges."""
         self.innermost = [NO_LOOP] * count
         self.outer: dict[int, int] = {}
-        self.depth = {NO_LOOP: 0}
         self._entered = [0] * count
         self._left = [0] * count
         self._walk_all(graph)
         self._gather_bodies()
-
-    def outermost_left(self, source: int, target: int) -> int:
-        """The header of the largest loop that an edge leaves."""
-        left, inside, other = NO_LOOP, self.innermost[source], self.innermost[target]
-        while inside != other:
-            if self.depth[inside] >= self.depth[other]:
-                left, inside = inside, self.outer[inside]
-            else:
-                other = self.outer[other]
-        return left
 
     def _walk_all(self, graph: Graph) -> None:
         successors: list[list[int]] = [[] for _ in graph.blocks]
@@ -73,8 +62,7 @@ class Loops:
         """Inner loops first, each collapsed into its header once it is known."""
         collapsed = list(range(len(self.order)))
         side_entries: dict[int, set[int]] = {}
-        headers = sorted(self.latches, key=self._entered.__getitem__)
-        for header in reversed(headers):
+        for header in sorted(self.latches, key=self._entered.__getitem__, reverse=True):
             self.innermost[header] = header
             self.outer[header] = NO_LOOP
             side_entries[header] = set()
@@ -91,8 +79,6 @@ class Loops:
                         pending += side_entries.pop(block)
                     else:
                         self.innermost[block] = header
-        for header in headers:
-            self.depth[header] = self.depth[self.outer[header]] + 1
 
 
 def _representative(collapsed: list[int], block: int) -> int:
@@ -110,8 +96,12 @@ def with_loops(graph: Graph) -> Graph:
         edge._replace(back=True) if (edge.source, edge.target) in back else edge
         for edge in graph.edges
     )
-    if graph.regions or not back:
-        return graph._replace(edges=edges)
+    return with_regions(graph, loops)._replace(edges=edges)
+
+
+def with_regions(graph: Graph, loops: Loops) -> Graph:
+    if graph.regions or not loops.latches:
+        return graph
     region_of = {NO_LOOP: NO_REGION}
     regions: list[Region] = []
     for header in loops.order:
@@ -123,4 +113,4 @@ def with_loops(graph: Graph) -> Graph:
         block if header == NO_LOOP else block._replace(region=region_of[header])
         for block, header in zip(graph.blocks, loops.innermost, strict=True)
     )
-    return graph._replace(blocks=blocks, edges=edges, regions=tuple(regions))
+    return graph._replace(blocks=blocks, regions=tuple(regions))

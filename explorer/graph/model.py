@@ -41,6 +41,8 @@ class Block(NamedTuple):
     """The innermost region around it, as an index into `Graph.regions`."""
     note: str = ""
     """Shown beside the title, in place of the mark's name."""
+    stands_for: tuple[str, ...] = ()
+    """For a folded region: the keys of its blocks."""
 
 
 class Edge(NamedTuple):

@@ -23,7 +23,11 @@ class Scene:
     def __init__(self, graph: Graph, layout: Layout) -> None:
         self.graph = graph
         self.layout = layout
-        self.index_of = {block.key: index for index, block in enumerate(graph.blocks)}
+        self.index_of = {
+            key: index
+            for index, block in enumerate(graph.blocks)
+            for key in (block.key, *block.stands_for)
+        }
         self.blocks = RectIndex(layout.blocks)
         self.regions = RectIndex(layout.regions)
         self.edges = RectIndex(

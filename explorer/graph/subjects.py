@@ -38,7 +38,7 @@ class Graphs:
 
     def __init__(self, translation: Translation) -> None:
         self.translation = translation
-        self._lines = Lines()
+        self.lines = Lines()
 
     def build(self, subject: Subject) -> Graph:
         """Raises InputError, with the reason, when the subject has no graph."""
@@ -56,12 +56,12 @@ class Graphs:
         if rewrites is not None:
             program, before = step.after_rewrites(rewrites), step.after_rewrites(rewrites - 1)
         if kind is GraphKind.IR:
-            return flow_graph(program, before, self._lines)
+            return flow_graph(program, before, self.lines)
         if kind is GraphKind.DOMINATORS:
-            return dominator_tree(program, before, self._lines)
+            return dominator_tree(program, before, self.lines)
         if value is None:
-            raise InputError(f"choose an IR instruction to see its {kind}")
+            raise InputError(f"select an IR instruction to see its {kind}")
         root = program.definitions.get(Value(value))
         if root is None:
             raise InputError(f"there is no instruction %{int(value)} after {step.name}")
-        return data_flow_graph(program, root, self._lines, forward=kind is GraphKind.USES)
+        return data_flow_graph(program, root, self.lines, forward=kind is GraphKind.USES)

@@ -57,6 +57,8 @@ def counterpart(old: Scene, spot: Spot, new: Scene) -> Spot | None:
     """The same instruction if it survives, else one from the same guest code, else the block."""
     block = old.graph.blocks[spot.block]
     same = new.index_of.get(block.key)
+    if same is None and block.stands_for:
+        same = new.index_of.get(block.stands_for[0])
     if same is not None and spot.line is None:
         return Spot(same)
     if block.lines:

@@ -4,7 +4,6 @@ from pygments.lexer import RegexLexer
 from pygments.token import (
     Comment,
     Keyword,
-    Literal,
     Name,
     Number,
     Punctuation,
@@ -26,16 +25,6 @@ _TOKENS = {
     Style.LABEL: Name.Label,
     Style.COMMENT: Comment,
 }
-_STYLES = {token: style for style, token in _TOKENS.items()} | {
-    Name: Style.VALUE,
-    Literal: Style.NUMBER,
-    Comment.Preproc: Style.MODIFIER,
-}
-
-
-def style_of(token: _TokenType) -> Style:
-    """For the tokens of any Pygments lexer."""
-    return next((_STYLES[kind] for kind in reversed(token.split()) if kind in _STYLES), Style.PLAIN)
 
 
 def _states(language: str) -> dict[str, list[tuple[str, _TokenType]]]:

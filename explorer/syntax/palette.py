@@ -56,7 +56,7 @@ LIGHT = Palette(
     muted="#5a6472",
     faint="#b0b7c2",
     accent="#1a66d6",
-    selection="#d2e3fc",
+    selection="#d8e7fd",
     lit="#efe3ff",
     added="#17753a",
     added_fill="#ddf5e3",
@@ -72,13 +72,13 @@ LIGHT = Palette(
         Style.PLAIN: "#3c4450",
         Style.OPCODE: "#1c4fb8",
         Style.KEYWORD: "#a12694",
-        Style.MODIFIER: "#5866a3",
+        Style.MODIFIER: "#4f5c99",
         Style.VALUE: "#1e232b",
-        Style.SPECIAL: "#0b7078",
+        Style.SPECIAL: "#09686f",
         Style.TYPE: "#6f42c1",
-        Style.NUMBER: "#a84a0c",
-        Style.LABEL: "#2a7232",
-        Style.COMMENT: "#636c79",
+        Style.NUMBER: "#a0450a",
+        Style.LABEL: "#266b2e",
+        Style.COMMENT: "#59626f",
     },
 )
 
@@ -115,7 +115,7 @@ DARK = Palette(
         Style.TYPE: "#bba2f7",
         Style.NUMBER: "#f0a76e",
         Style.LABEL: "#98d287",
-        Style.COMMENT: "#8b95a4",
+        Style.COMMENT: "#9ba5b4",
     },
 )
 

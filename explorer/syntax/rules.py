@@ -26,6 +26,7 @@ Rules = tuple[tuple[str, Style], ...]
 Span = tuple[str, Style]
 
 _NUMBER = r"-?(?:0x[0-9a-fA-F]+|\d+(?:\.\d*)?(?:[eE][-+]?\d+)?)"
+_STRING = r'"(?:[^"\\]|\\.)*"'
 
 _MAXWELL: Rules = (
     (r"/\*.*?\*/|//.*|^[0-9a-f]{4,}(?=  )", Style.COMMENT),
@@ -61,7 +62,7 @@ _IR: Rules = (
     (r";.*", Style.COMMENT),
     (r"@0x[0-9a-fA-F]+|#\d+", Style.COMMENT),
     (r"%\w+", Style.VALUE),
-    (r'"(?:[^"\\]|\\.)*"|(?:true|false|undef|-?inf)\b|' + _NUMBER + r"\b", Style.NUMBER),
+    (rf"{_STRING}|(?:true|false|undef|-?inf|{_NUMBER})\b", Style.NUMBER),
     (r"b\d+\b|^\w+(?=:)", Style.LABEL),
     (r"\w+(?==)|(?<=[{=])[a-z\d]\w*|(?<=, )[a-z]\w*(?=[,}])", Style.MODIFIER),
     (r"(?:jump|branch|switch|return|unreachable|phi|shader|descriptor|info)\b", Style.KEYWORD),
@@ -70,7 +71,43 @@ _IR: Rules = (
     (r"\w+", Style.OPCODE),
 )
 
-RULES = {"ir": _IR, "maxwell": _MAXWELL, "gcn": _GCN}
+_GLSL: Rules = (
+    (r"//.*|/\*.*?\*/", Style.COMMENT),
+    (r"^\s*#.*", Style.MODIFIER),
+    (
+        r"(?:if|else|for|while|do|switch|case|default|break|continue|return|discard|layout|in|out"
+        r"|uniform|buffer|shared|const|precise|flat|patch|readonly|writeonly|coherent|struct)\b",
+        Style.KEYWORD,
+    ),
+    (
+        r"(?:void|bool|double|(?:u?int|float)(?:\d+_t)?|[a-z]?\d*(?:vec|mat)[234]"
+        r"|[iu]?(?:sampler|image|texture)(?:[123]D|Cube|Buffer)\w*)\b",
+        Style.TYPE,
+    ),
+    (rf"{_NUMBER}[uUlLfFhH]*|(?:true|false)\b", Style.NUMBER),
+    (r"gl_\w+", Style.SPECIAL),
+    (r"\w+(?=\()", Style.OPCODE),
+    (r"\w+", Style.VALUE),
+)
+
+_SPIRV: Rules = (
+    (r";.*", Style.COMMENT),
+    (r"%\w+", Style.VALUE),
+    (r"Op(?:Label|Branch\w*|Switch|Return\w*|Kill|Phi|\w+Merge|Function\w*)\b", Style.KEYWORD),
+    (r"OpType\w+", Style.TYPE),
+    (r"Op\w+", Style.OPCODE),
+    (rf"{_STRING}|{_NUMBER}\b", Style.NUMBER),
+    (r"\w+", Style.MODIFIER),
+)
+
+_JSON: Rules = (
+    (rf"{_STRING}(?=\s*:)", Style.OPCODE),
+    (_STRING, Style.LABEL),
+    (_NUMBER, Style.NUMBER),
+    (r"(?:true|false|null)\b", Style.KEYWORD),
+)
+
+RULES = {"ir": _IR, "maxwell": _MAXWELL, "gcn": _GCN, "glsl": _GLSL, "spirv": _SPIRV, "json": _JSON}
 
 
 def spans(language: str, line: str) -> list[Span]:

@@ -29,7 +29,10 @@ def to_dot(scene: Scene, look: Look) -> bytes:
         stroke = edge_stroke(edge, palette)
         style = "dashed" if stroke.dashed else "bold" if edge.back else "solid"
         label = _escaped(metrics.edge_text(edge))
-        edges.append(f'label="{label}" color="{stroke.colour}" style={style}')
+        edges.append(
+            f'n{edge.source} -> n{edge.target} [label="{label}" color="{stroke.colour}"'
+            f" style={style} constraint={str(not edge.back).lower()}]"
+        )
     font = f'fontname="Courier" fontsize={metrics.FONT_SIZE} fontcolor="{palette.text}"'
     defaults = (
         f'graph [bgcolor="{palette.canvas}" color="{palette.border}" labeljust=l {font}]',
@@ -48,7 +51,12 @@ def dot_skeleton(graph: Graph, sizes: Sequence[Size]) -> str:
     edges = []
     for index, edge in enumerate(graph.edges):
         room = len(metrics.badge_text(edge))
-        edges.append(f'id={index} label="{"0" * (room + 1)}"' if room else f"id={index}")
+        label = f' label="{"0" * (room + 1)}"' if room else ""
+        # Left to itself, dot may turn round another edge of a loop and draw it upside down.
+        if edge.back:
+            edges.append(f"n{edge.target} -> n{edge.source} [id={index} dir=back{label}]")
+        else:
+            edges.append(f"n{edge.source} -> n{edge.target} [id={index}{label}]")
     font = f'fontname="Courier" fontsize={metrics.FONT_SIZE}'
     defaults = (
         f"graph [ranksep=0.35 {font}]",
@@ -65,10 +73,7 @@ def _document(graph: Graph, defaults: Sequence[str], nodes: list[str], edges: li
             *defaults,
             *(f"n{index} [{attributes}]" for index, attributes in enumerate(nodes)),
             *_clusters(graph),
-            *(
-                f"n{edge.source} -> n{edge.target} [{attributes}]"
-                for edge, attributes in zip(graph.edges, edges, strict=True)
-            ),
+            *edges,
             "}\n",
         )
     )

@@ -2,15 +2,41 @@
 
 from itertools import groupby
 
-from explorer.graph.loops import NO_LOOP, Loops
-from explorer.graph.model import Graph
+from explorer.graph.loops import Loops, with_regions
+from explorer.graph.model import NO_REGION, Graph
 
 ROOT = -1
 """Stands above the entry and above each group of blocks that the entry does not reach."""
 
 
+class _Nesting:
+    def __init__(self, graph: Graph, order: list[int]) -> None:
+        self._innermost = [block.region for block in graph.blocks]
+        self._outer = [region.parent for region in graph.regions]
+        self._depth = {NO_REGION: 0}
+        for region, outer in enumerate(self._outer):
+            self._depth[region] = self._depth[outer] + 1
+        self._header = {NO_REGION: ROOT}
+        for block in order:
+            region = self._innermost[block]
+            while region not in self._header:
+                self._header[region], region = block, self._outer[region]
+
+    def left_between(self, source: int, target: int) -> list[int]:
+        """The first block of each region that holds `source` but not `target`, inner ones first."""
+        headers = []
+        inside, other = self._innermost[source], self._innermost[target]
+        while inside != other:
+            if self._depth[inside] >= self._depth[other]:
+                headers.append(self._header[inside])
+                inside = self._outer[inside]
+            else:
+                other = self._outer[other]
+        return headers
+
+
 class Outline:
-    """The dominator tree, except that what follows a loop hangs under the loop's header.
+    """The dominator tree, except that what follows a loop or region hangs under its first block.
 
     A block's children form tiers. Those of one tier stand side by side, below everything in the
     tiers before: first the arms of a branch, then where they meet, and last a loop's exits.
@@ -29,8 +55,9 @@ class Outline:
         self._depth = [0] * slots
         self._skip = [ROOT] * slots
         self._tier_rank = [0] * slots
+        self._nesting = _Nesting(with_regions(graph, loops), loops.order)
         for position, block in enumerate(loops.order):
-            self._hang(block, loops, position)
+            self._hang(block, loops.predecessors[block], position)
         self._group_tiers(graph)
         self._assign_rows()
 
@@ -49,22 +76,19 @@ class Outline:
             block = skip[block] if depth[skip[block]] >= wanted else self.parent[block]
         return block
 
-    def _hang(self, block: int, loops: Loops, position: int) -> None:
-        sources = loops.predecessors[block]
+    def _hang(self, block: int, sources: list[int], position: int) -> None:
         if not sources:
             self._link(block, ROOT)
             self._tier_rank[block] = position
             return
         parent = sources[0]
         for source in sources:
-            left = loops.outermost_left(source, block)
             if source != parent:
                 parent = self.common_ancestor(parent, source)
-            if left != NO_LOOP:
-                parent = self.common_ancestor(parent, left)
+            if left := self._nesting.left_between(source, block):
+                parent = self.common_ancestor(parent, left[-1])
         self._link(block, parent)
-        follows_loop = loops.outermost_left(parent, block) != NO_LOOP
-        rank = len(self.order) if follows_loop else 0
+        rank = len(self.order) * len(self._nesting.left_between(parent, block))
         for source in sources:
             if source != parent:
                 sibling = self._ancestor_at(source, self._depth[block])

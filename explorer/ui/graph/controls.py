@@ -27,10 +27,10 @@ KINDS = {
 WALKS: tuple[tuple[str, str, Callable[[Scene, Spot], Spot]], ...] = (
     ("Next Line", "Down J", walking.next_line),
     ("Previous Line", "Up K", walking.previous_line),
-    ("Block Below", "S PgDown", walking.block_below),
-    ("Block Above", "W PgUp", walking.block_above),
-    ("Block to the Left", "A Left", partial(walking.block_beside, rightwards=False)),
-    ("Block to the Right", "D Right", partial(walking.block_beside, rightwards=True)),
+    ("Block Below", "PgDown", walking.block_below),
+    ("Block Above", "PgUp", walking.block_above),
+    ("Block to the Left", "Left", partial(walking.block_beside, rightwards=False)),
+    ("Block to the Right", "Right", partial(walking.block_beside, rightwards=True)),
     ("True Edge", "T", partial(walking.along_edge, kind=EdgeKind.TRUE)),
     ("False Edge", "F", partial(walking.along_edge, kind=EdgeKind.FALSE)),
     ("Entry", "Home", lambda scene, spot: Spot(0)),
@@ -86,15 +86,10 @@ class Controls(QToolBar):
             )
             action.setCheckable(True)
             group.addAction(action)
-            self._chooser.addItem(name)
+            self._chooser.addItem(name.removesuffix(" of selection"))
         self._chooser.setAccessibleName("Graph to show")
-        self._chooser.setSizeAdjustPolicy(
-            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        )
-        self._chooser.setMinimumContentsLength(10)
         self._chooser.activated.connect(self._choose)
         self.show_kind(self._panel.kind)
-        self._action("Swap Guest and IR", "Space", self._panel.swap_guest_and_ir)
         self._separate()
 
     def _choose(self, index: int) -> None:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from explorer.graph.drawing import LINE_SIGNS, REGION_OPACITY, Look, edge_stroke, mark_colours
+from explorer.graph.drawing import LINE_SIGNS, LOOP_OPACITY, Look, edge_stroke, mark_colours
 from explorer.graph.geometry import Rect
 from explorer.graph.model import Edge, Focus, Mark
 from explorer.graph.qt_canvas import qt_rect
@@ -27,7 +27,7 @@ class Overview:
     def paint(self, painter: QPainter, look: Look, area: Rect, outlined: bool) -> None:
         """Blocks too small for an outline are filled with its colour."""
         if outlined:
-            self._paint_regions(painter, look, area)
+            self._paint_loops(painter, look, area)
         self._paint_edges(painter, look, area)
         self._holding = {focus: self._blocks_holding(focus) for focus in (look.lit, look.kept)}
         groups: defaultdict[tuple[Mark, bool, bool], list[QRectF]] = defaultdict(list)
@@ -64,11 +64,12 @@ class Overview:
         blocks = self.scene.graph.blocks if focus else ()
         return {index for index, block in enumerate(blocks) if any(map(focus.holds, block.lines))}
 
-    def _paint_regions(self, painter: QPainter, look: Look, area: Rect) -> None:
+    def _paint_loops(self, painter: QPainter, look: Look, area: Rect) -> None:
         tint = QColor(look.palette.back_edge)
-        tint.setAlphaF(REGION_OPACITY)
+        tint.setAlphaF(LOOP_OPACITY)
         for region in self.scene.regions.touching(area):
-            painter.fillRect(qt_rect(self.scene.layout.regions[region]), tint)
+            if self.scene.graph.regions[region].is_loop:
+                painter.fillRect(qt_rect(self.scene.layout.regions[region]), tint)
 
     def _paint_edges(self, painter: QPainter, look: Look, area: Rect) -> None:
         scene = self.scene

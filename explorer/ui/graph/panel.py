@@ -10,7 +10,7 @@ from explorer.files import write_atomically
 from explorer.graph.drawing import Look
 from explorer.graph.export import EXPORTERS, exporter_for
 from explorer.graph.fold import keys_hiding
-from explorer.graph.model import NO_REGION, Focus, Graph, Line, Mark
+from explorer.graph.model import NO_REGION, Focus, Graph, Line
 from explorer.graph.scene import Spot
 from explorer.graph.subjects import GraphKind, Graphs, Subject
 from explorer.ui.graph.controls import Controls
@@ -89,9 +89,6 @@ class GraphPanel(QWidget):
         self.controls.show_kind(kind)
         self._request()
 
-    def swap_guest_and_ir(self) -> None:
-        self.set_kind(GraphKind.GUEST if self.kind is GraphKind.IR else GraphKind.IR)
-
     def use_graphviz(self, wanted: bool) -> None:
         self._by_graphviz = wanted
         self._request()
@@ -102,15 +99,14 @@ class GraphPanel(QWidget):
         if self._picking:
             self.view.set_look(self.view.look._replace(chosen=focus))
             return
-        spot = self.view.scene.find(focus)
-        self.view.select(spot, focus)
+        spot = self._reveal_selection()
         if spot is None and self.kind.is_slice and focus.values:
             self.set_kind(self.kind)
         elif spot is None and focus and self._folds:
             hidden = (block for block in self._whole.blocks if any(map(focus.holds, block.lines)))
             if block := next(hidden, None):
                 self._set_folds(self._folds - keys_hiding(self._whole, block))
-                self.view.select(self.view.scene.find(focus), focus)
+                self._reveal_selection()
         self._reveal_when_ready = self.busy
 
     def set_lit(self, focus: Focus) -> None:
@@ -132,7 +128,7 @@ class GraphPanel(QWidget):
         if spot is None:
             return
         block = graph.blocks[spot.block]
-        if any(region.key == block.key for region in self._whole.regions):
+        if block.stands_for:
             self.toggle_fold(block.key)
         elif block.region != NO_REGION:
             self.toggle_fold(graph.regions[block.region].key)
@@ -167,6 +163,11 @@ class GraphPanel(QWidget):
     def shutdown(self) -> None:
         self._worker.shutdown()
 
+    def _reveal_selection(self) -> Spot | None:
+        spot = self.view.scene.find(self._selection)
+        self.view.select(spot, self._selection)
+        return spot
+
     def _set_folds(self, folds: frozenset[str]) -> None:
         self._folds = folds
         self._request()
@@ -200,12 +201,12 @@ class GraphPanel(QWidget):
         self._busy_timer.stop()
         last, self._shown, self._whole = self._shown, order, result.whole
         if not result.scene.graph.blocks:
-            self.view.show_message(result.problem[:1].upper() + result.problem[1:] + ".")
+            self.view.show_message(f"No graph: {result.problem}.")
         elif result.scene is not self.view.scene:
             same_picture = last is not None and last.subject.value == order.subject.value
             self.view.show_scene(result.scene, hold_still=same_picture)
             if self._reveal_when_ready or not same_picture:
-                self.view.select(result.scene.find(self._selection), self._selection)
+                self._reveal_selection()
             if result.problem:
                 self.controls.graphviz.setChecked(False)
                 self._by_graphviz = False
@@ -223,7 +224,7 @@ class GraphPanel(QWidget):
     def _line_at(self, spot: Spot) -> Line | None:
         """A title stands for the first line of its block."""
         block = self.view.scene.graph.blocks[spot.block]
-        if not block.lines or (block.mark is Mark.FOLDED and not block.note):
+        if not block.lines or block.stands_for:
             return None
         return block.lines[spot.line or 0]
 

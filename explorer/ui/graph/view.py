@@ -59,7 +59,7 @@ class GraphView(QWidget):
         self.minimap = Minimap(self)
         self.minimap.dragged.connect(self._centre_on)
         self._minimap_wanted = True
-        self._message = ""
+        self.message = ""
         self._untouched = True
         self._overview = Overview(self.scene)
         self._film = Film()
@@ -74,7 +74,7 @@ class GraphView(QWidget):
         found = ((spot, counterpart(old, spot, scene)) for spot in anchors)
         pair = next(((spot, twin) for spot, twin in found if twin), None)
         selected = counterpart(old, selected, scene) if selected and hold_still else None
-        self.scene, self._overview, self._message = scene, Overview(scene), ""
+        self.scene, self._overview, self.message = scene, Overview(scene), ""
         self.look = self.look._replace(selected=selected or scene.find(self.look.chosen))
         if pair is None:
             self._untouched = True
@@ -88,7 +88,7 @@ class GraphView(QWidget):
     def show_message(self, message: str) -> None:
         """Replace the scene with a sentence that says why there is none."""
         self.show_scene(arrange(Graph()), hold_still=False)
-        self._message = message
+        self.message = message
 
     def set_look(self, look: Look) -> None:
         self.look = look
@@ -104,9 +104,8 @@ class GraphView(QWidget):
 
     def walk(self, step: Callable[[Scene, Spot], Spot]) -> None:
         """Move the selection. With none, start from the middle of the view."""
-        selected = self.look.selected
-        spot = step(self.scene, selected) if selected else next(self._anchors(), None)
-        if spot:
+        if start := self.look.selected or next(self._anchors(), None):
+            spot = step(self.scene, start)
             self.select(spot, Focus())
             self.picked.emit(spot)
 
@@ -172,11 +171,11 @@ class GraphView(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         palette = self.look.palette
         with QPainter(self) as painter:
-            if self._message:
+            if self.message:
                 painter.fillRect(event.rect(), QColor(palette.canvas))
                 painter.setPen(QColor(palette.muted))
                 flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-                painter.drawText(self.rect().adjusted(24, 0, -24, 0), flags, self._message)
+                painter.drawText(self.rect().adjusted(24, 0, -24, 0), flags, self.message)
             else:
                 ratio = self.devicePixelRatioF()
                 painter.drawPixmap(
@@ -240,15 +239,15 @@ class GraphView(QWidget):
         elif spot:
             self.fold_requested.emit(scene.graph.blocks[spot.block].key)
         elif (edge := scene.edge_at(point, EDGE_TOLERANCE)) is not None:
-            self._follow(edge)
+            self._follow(edge, point)
         elif (region := scene.region_title_at(point)) is not None:
             self.fold_requested.emit(scene.graph.regions[region].key)
 
-    def _follow(self, edge: int) -> None:
-        """Go to the end of an edge that is farther from the middle of the view."""
-        route, middle = self.scene.layout.routes[edge], self.camera.area.centre
+    def _follow(self, edge: int, point: Point) -> None:
+        """Go to the end of an edge that is farther from the point."""
+        route = self.scene.layout.routes[edge]
         source, target, *_ = self.scene.graph.edges[edge]
-        spot = Spot(source if dist(route[0], middle) > dist(route[-1], middle) else target)
+        spot = Spot(source if dist(route[0], point) > dist(route[-1], point) else target)
         self.select(spot, Focus())
         self.picked.emit(spot)
 
