@@ -6,7 +6,7 @@ from explorer.frontends.maxwell.decoder import GROUP_SIZE, Instruction, decode_a
 from explorer.frontends.maxwell.fields import PT
 
 ENTRY = 8
-_NEVER = PT + 8
+NEVER = PT + 8
 
 
 def instruction_address(address: int) -> int:
@@ -23,7 +23,7 @@ def is_unconditional(instruction: Instruction) -> bool:
 
 
 def is_never_taken(instruction: Instruction) -> bool:
-    return instruction.guard == _NEVER or instruction.choice("test") == "F"
+    return instruction.guard == NEVER or instruction.choice("test") == "F"
 
 
 def direct_target(instruction: Instruction) -> int:

@@ -58,6 +58,14 @@ class Instruction:
         self._read |= field.mask
         return field.read(self.word)
 
+    def get(self, name: str, absent: int) -> int:
+        return self[name] if name in self._fields else absent
+
+    def accept(self, *names: str) -> None:
+        """Count modifiers as honoured, where every value of them means the same in the IR."""
+        for name in self._fields.keys() & names:
+            self._read |= self._fields[name].mask
+
     def choice(self, name: str) -> str:
         """The name of a modifier's value; empty for none."""
         field = self.encoding.choices.get(name)

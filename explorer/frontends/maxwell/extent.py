@@ -45,10 +45,11 @@ class Extent:
         self.diagnostics: list[Diagnostic] = []
         self._read_constant = read_constant
         self._seen: set[int] = set()
-        self._tableless: dict[int, str] = {}
+        self.tableless: dict[int, str] = {}
+        """The indirect branches whose targets are guesses, and why."""
         self._last = 0
         self._explore(ENTRY)
-        if self._tableless:
+        if self.tableless:
             self._guess_targets()
         self.end, self.end_reason = self._find_end()
 
@@ -97,7 +98,7 @@ class Extent:
         table = find_table(self.code, branch)
         selectors = read_table(self.code, branch, table, self._read_constant) if table else []
         if not selectors:
-            self._tableless[branch.address] = (
+            self.tableless[branch.address] = (
                 f"the jump table at {table} is missing" if table else "no jump table was found"
             )
         elif table and table.length is None:
@@ -119,12 +120,12 @@ class Extent:
                 open_switches.pop()
             if open_switches and address not in self._seen and instruction.word:
                 self._add_guess(open_switches[-1][0], address)
-            if address in self._tableless:
+            if address in self.tableless:
                 merge, default = self._surroundings(instruction)
                 open_switches.append((instruction, merge))
                 if default:
                     self._add_guess(instruction, default)
-        for address, reason in self._tableless.items():
+        for address, reason in self.tableless.items():
             targets = ", ".join(map(hex, sorted(set(self.cases[address].values())))) or "none"
             self._warn(address, f"{reason}; guessed targets: {targets}")
 

@@ -46,6 +46,7 @@ class Block:
 
     address: int
     stack: Stack
+    end: int = 0
     body: list[Instruction] = field(default_factory=list)
     branch: Instruction | None = None
     taken: int | None = None
@@ -54,8 +55,8 @@ class Block:
 
 
 class FlowGraph:
-    def __init__(self, data: bytes, read_constant: ConstantReader) -> None:
-        self.code = Code(data)
+    def __init__(self, code: Code, read_constant: ConstantReader) -> None:
+        self.code = code
         self.extent = Extent(self.code, read_constant)
         self.blocks: list[Block] = []
         self.reached: set[int] = set()
@@ -74,6 +75,7 @@ class FlowGraph:
         while address < end and code[address].word:
             instruction = code[address]
             self.reached.add(address)
+            block.end = address + 8
             self._budget -= 1
             mnemonic = instruction.mnemonic
             if mnemonic not in CONTROL:
@@ -129,9 +131,9 @@ class FlowGraph:
             if stack[depth].pushed_at == push.address:
                 stack = stack[:depth]
                 break
-        return (*stack, Entry(PUSHES[push.mnemonic], self._target(push), push.address))[
-            -MOST_STACK_DEPTH - 1 :
-        ]
+        if len(stack) > MOST_STACK_DEPTH:
+            return stack
+        return (*stack, Entry(PUSHES[push.mnemonic], self._target(push), push.address))
 
     def _call(self, call: Instruction, stack: Stack) -> int:
         if any(entry.pushed_at == call.address for entry in stack):

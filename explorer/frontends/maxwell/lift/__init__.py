@@ -1,0 +1,1 @@
+"""Maxwell instructions to IR, a file for each family."""
