@@ -1,5 +1,6 @@
 """Picks the command and turns failures into exit statuses."""
 
+import gc
 import os
 import sys
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
@@ -8,6 +9,8 @@ from importlib import import_module
 
 from explorer.ir.diagnostics import InputError
 from explorer.version import __version__
+
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 2_000_000
 
 COMMANDS = {
     "disasm": "print the guest listing",
@@ -30,6 +33,9 @@ COMMANDS = {
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     name = arguments.pop(0) if arguments and arguments[0] in COMMANDS else None
+    if name and argv is None:
+        # The process ends with the command and the IR holds no cycles, so collecting is wasted.
+        gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     command = import_module(f"explorer.cli.{name or 'window'}")
     parser = ArgumentParser(
         prog=f"shader-explorer {name or ''}".strip(),

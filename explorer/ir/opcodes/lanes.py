@@ -13,6 +13,9 @@ BALLOT = family(
 LANE_BIT = Op("lane_bit", BOOL, (U64,), "This lane's bit of a mask.")
 VOTE_ALL = Op("vote_all", BOOL, (BOOL,), "Whether it is true in every active lane.", effect=_LANES)
 VOTE_ANY = Op("vote_any", BOOL, (BOOL,), "Whether it is true in any active lane.", effect=_LANES)
+QUAD_ANY = Op(
+    "quad_any", BOOL, (BOOL,), "Whether it is true in any active lane of the quad.", effect=_LANES
+)
 SHUFFLE = Op("shuffle", U32, (U32, U32), "a, as the lane that b names has it.", effect=_LANES)
 READ_LANE = Op(
     "read_lane", U32, (U32, U32), "shuffle, where every lane names the same lane.", effect=_LANES

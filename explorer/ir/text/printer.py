@@ -4,9 +4,11 @@ import json
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 
 from explorer.ir import opcodes as ops
 from explorer.ir.descriptors import CbufSource, CbufWord, Descriptor, WordsSource
+from explorer.ir.op import Attrs, Op
 from explorer.ir.operands import Const, Operand
 from explorer.ir.program import Block, Header, Inst, Program
 from explorer.ir.text import FORMAT_VERSION
@@ -16,6 +18,7 @@ _BARE_WORD = re.compile(r"\w+", re.ASCII)
 _TRAILER_COLUMN = 64
 
 
+@lru_cache(maxsize=4096)
 def format_constant(bits: int, type: Type) -> str:
     if type is BOOL and bits < 2:
         return "true" if bits else "false"
@@ -44,10 +47,19 @@ def format_operand(operand: Operand, type: Type) -> str:
     return format_constant(operand.bits, type) if isinstance(operand, Const) else repr(operand)
 
 
+@lru_cache(maxsize=4096)
+def _attributes(op: Op, attrs: Attrs) -> str:
+    settings = _settings(attrs, {name: spec.default for name, spec in op.attrs.items()})
+    return " {" + ", ".join(settings) + "}" if settings else ""
+
+
 def format_inst(inst: Inst) -> str:
     """One line, without the id of an instruction that has no value and without addresses."""
     op = inst.op
-    parts = [format_operand(arg, inst.operand_type(n)) for n, arg in enumerate(inst.args)]
+    parts = [
+        format_constant(arg.bits, inst.operand_type(n)) if type(arg) is Const else repr(arg)
+        for n, arg in enumerate(inst.args)
+    ]
     for position, role in enumerate(inst.attrs.roles, len(op.operands)):
         parts[position] = f"{role}={parts[position]}"
     blocks = [f"b{target}" for target in inst.targets]
@@ -60,9 +72,8 @@ def format_inst(inst: Inst) -> str:
     text = op.name if op.result is VOID else f"{inst.id!r} = {op.name}"
     if parts:
         text += " " + ", ".join(parts)
-    defaults = {name: spec.default for name, spec in op.attrs.items()}
-    if settings := _settings(inst.attrs, defaults):
-        text += " {" + ", ".join(settings) + "}"
+    if inst.attrs:
+        text += _attributes(op, inst.attrs)
     return f"{text} -> {inst.dest.name}" if inst.dest else text
 
 
