@@ -1,13 +1,13 @@
 """The flow graph of a shader, with calls inlined."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
 from explorer.frontends.gcn.code import Code
 from explorer.frontends.gcn.decoder import Instruction
-from explorer.frontends.gcn.pointers import Pointers, ReadMemory
+from explorer.frontends.gcn.pointers import Pointers
+from explorer.guest.state import Region
 
 _MAX_CALL_DEPTH = 16
 _MAX_CALLS = 1024
@@ -43,15 +43,20 @@ class Block:
     successors: tuple[Site, ...] = ()
 
 
-@dataclass(frozen=True)
-class Surroundings:
+class Surroundings(NamedTuple):
     """What is known, beyond the code, of where its calls go."""
 
     calls_fetch_shader: bool = False
     fetch_shader: bytes | None = None
     code_address: int | None = None
-    user_data: Sequence[int] = ()
-    read: ReadMemory = lambda address, size: b""
+    user_data: tuple[int, ...] = ()
+    memory: tuple[Region, ...] = ()
+
+    def read(self, address: int, size: int) -> bytes:
+        for start, data in self.memory:
+            if 0 <= address - start < len(data):
+                return data[address - start : address - start + size]
+        return b""
 
 
 @dataclass

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from explorer.frontends.gcn.decoder import Instruction, decode
 from explorer.frontends.gcn.exec_regions import exec_depths
-from explorer.frontends.gcn.flow import Exit, Flow
+from explorer.frontends.gcn.flow import Block, Exit, Flow
 from explorer.frontends.gcn.text import instruction_text
+from explorer.frontends.interface import GuestEdge, GuestFlow
 from explorer.frontends.listing import Line, Listing
 
 
@@ -14,13 +15,52 @@ def make_listing(flow: Flow) -> Listing:
     unreached = list(_between(flow, reached))
     instructions = sorted(reached + unreached, key=lambda instruction: instruction.address)
     return Listing(
-        tuple(
-            Line(it.address, it.raw, it.opcode.name, instruction_text(it)) for it in instructions
-        ),
+        tuple(map(_line, instructions)),
         _end_reason(flow, reached),
         frozenset(instruction.address for instruction in unreached),
         exec_depths(flow),
     )
+
+
+def list_words(raw: bytes) -> Listing:
+    return Listing(tuple(map(_line, _end_to_end(raw, 0))), "the words end here", frozenset(), {})
+
+
+def guest_flow(flow: Flow) -> GuestFlow:
+    """A routine that is called from several places appears once, with an edge back to each."""
+    blocks = {block.site.address: block for block in flow.blocks if block.instructions}
+    edges = [
+        _edge(block, index)
+        for block in flow.blocks
+        for index, site in enumerate(block.successors)
+        if site.address in blocks
+    ]
+    addresses = [[it.address for it in block.instructions] for block in blocks.values()]
+    return GuestFlow(addresses, list(dict.fromkeys(edges)))
+
+
+def _edge(block: Block, index: int) -> GuestEdge:
+    source, target = block.site, block.successors[index]
+    edge = GuestEdge(source.address, target.address, "plain")
+    if block.exit is Exit.BRANCH:
+        condition = block.instructions[-1].opcode.name.removeprefix("s_cbranch_")
+        return edge._replace(kind="false" if index else "true", condition=condition)
+    if len(target.returns) != len(source.returns):
+        return edge._replace(kind="call" if len(target.returns) > len(source.returns) else "return")
+    return edge
+
+
+def _line(instruction: Instruction) -> Line:
+    text = instruction_text(instruction)
+    return Line(instruction.address, instruction.raw, instruction.opcode.name, text)
+
+
+def _end_to_end(code: bytes, base: int) -> Iterator[Instruction]:
+    offset = 0
+    while offset < len(code):
+        instruction = decode(code, offset, base)
+        yield instruction
+        offset += instruction.size
 
 
 def _between(flow: Flow, reached: list[Instruction]) -> Iterator[Instruction]:
@@ -29,11 +69,9 @@ def _between(flow: Flow, reached: list[Instruction]) -> Iterator[Instruction]:
         position = base
         for instruction in reached:
             if base <= instruction.address < base + len(segment):
-                gap, offset = segment[position - base : instruction.address - base], 0
-                while offset < len(gap):
-                    skipped = decode(gap, offset, position)
-                    yield skipped
-                    offset += skipped.size
+                yield from _end_to_end(
+                    segment[position - base : instruction.address - base], position
+                )
                 position = max(position, instruction.end)
 
 

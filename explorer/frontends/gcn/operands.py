@@ -96,3 +96,4 @@ _LAYOUTS: dict[Encoding, Callable[[Instruction], Operands]] = {
     encodings.VOP3: _vop3,
     encodings.VOP3B: _vop3,
 }
+ALU_ENCODINGS = frozenset(_LAYOUTS)

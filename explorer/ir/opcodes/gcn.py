@@ -12,6 +12,13 @@ def _whole_quads(mask: Any) -> Any:
     return ((pairs | pairs >> 2) & 0x1111_1111_1111_1111) * 15
 
 
+def _first_lane(mask: Any) -> Any:
+    """Bit n of a lane's number is set in alternate runs of 2^n lanes."""
+    lowest = mask & -mask
+    runs = [U64.mask - U64.mask // ((1 << (1 << bit)) + 1) for bit in range(6)]
+    return sum((lowest & run != 0) * (1 << bit) for bit, run in enumerate(runs))
+
+
 USER_DATA = Op("user_data", U32, (), "A register that the driver set.", attrs={"register": NUMBER})
 CODE_ADDRESS = Op("code_address", U64, (), "Where the shader's first code word lies in memory.")
 LOAD_POINTER = Op("load_pointer", U32, (U64, U32), "The constant word at address + byte offset.")
@@ -25,6 +32,9 @@ WHOLE_QUADS = Op(
     "A lane mask with all four bits set in each quad that has any.",
     _whole_quads,
     plain=True,
+)
+FIRST_LANE = Op(
+    "first_lane", U32, (U64,), "The lowest lane of a mask, or 0 if none.", _first_lane, plain=True
 )
 
 # With a `data_format` of 0 both formats and the channel selects are those of the V#. Otherwise
@@ -79,7 +89,7 @@ RAW_READ = Op(
     "raw_read",
     F32X4,
     (IMAGE,),
-    "A fetch or image_read. With `mip` the level follows the coordinates; `packed` skips conversion.",
+    "A fetch or image_read. With `mip` a level follows the coordinates; `packed` converts nothing.",
     attrs=_TEXEL_FORM,
     roles=_TEXEL,
     effect=Effect.READS,

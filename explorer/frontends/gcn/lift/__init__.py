@@ -1,0 +1,1 @@
+"""Lifting, a file for each family of instructions."""

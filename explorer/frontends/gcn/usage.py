@@ -1,0 +1,68 @@
+"""What a shader's code shows of the registers that it expects to find filled."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+from explorer.frontends.gcn.accesses import PAIRS, Accesses, scalar_accesses, vector_accesses
+from explorer.frontends.gcn.decoder import Instruction
+from explorer.frontends.gcn.flow import Flow, Site
+from explorer.frontends.gcn.liveness import Liveness, scalar_step, vector_step
+from explorer.frontends.gcn.operands import SGPR_COUNT
+
+
+def set_bits(mask: int) -> list[int]:
+    return [bit for bit in range(mask.bit_length()) if mask >> bit & 1]
+
+
+class Usage:
+    """Each answer is worked out when it is first asked for: a full state needs few of them."""
+
+    def __init__(self, flow: Flow) -> None:
+        self.flow = flow
+        self.scalars = Liveness(flow, scalar_accesses, scalar_step)
+
+    @cached_property
+    def vectors(self) -> Liveness:
+        return Liveness(self.flow, vector_accesses, vector_step)
+
+    @cached_property
+    def instructions(self) -> list[Instruction]:
+        return [instruction for block in self.flow.blocks for instruction in block.instructions]
+
+    @cached_property
+    def mnemonics(self) -> set[str]:
+        return {instruction.opcode.name for instruction in self.instructions}
+
+    def uses(self, *prefixes: str) -> bool:
+        return any(name.startswith(prefixes) for name in self.mnemonics)
+
+    @cached_property
+    def sgpr_inputs(self) -> dict[int, Instruction]:
+        """The SGPRs that are read before anything could write them, each with its first reader."""
+        return self._inputs(self.scalars, _as_words)
+
+    @cached_property
+    def vgpr_inputs(self) -> dict[int, Instruction]:
+        return self._inputs(self.vectors, lambda mask: mask)
+
+    @cached_property
+    def vgprs_named(self) -> int:
+        """One more than the highest VGPR that an instruction names."""
+        every = (each for block in self.vectors.accesses.values() for each in block)
+        return max(((reads | writes).bit_length() for reads, writes in every), default=0)
+
+    def _inputs(self, liveness: Liveness, view: Callable[[int], int]) -> dict[int, Instruction]:
+        wanted = view(liveness.at_start[Site(0)])
+        every: list[Accesses] = [each for block in liveness.accesses.values() for each in block]
+        readers: dict[int, Instruction] = {}
+        for instruction, (reads, writes) in zip(self.instructions, every, strict=True):
+            if not wanted:
+                break
+            readers |= dict.fromkeys(set_bits(view(reads) & wanted), instruction)
+            wanted &= ~(view(reads) | writes)
+        return dict(sorted(readers.items()))
+
+
+def _as_words(mask: int) -> int:
+    pairs = mask >> PAIRS
+    return (mask | pairs | pairs << 1) & (1 << SGPR_COUNT) - 1
