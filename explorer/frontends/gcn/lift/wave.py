@@ -19,7 +19,7 @@ _WORDS = {
     code: Register(register_name(code)) for code in range(128) if operands.is_scalar_register(code)
 }
 _PAIRS = {
-    code: Register(register_name(code, 2))
+    code: Register(register_name(code, 2).replace("[", "").replace(":", "_").rstrip("]"))
     for code in _WORDS
     if code % 2 == 0 and code + 1 in _WORDS
 }
