@@ -26,7 +26,7 @@ _NAMES = {
 DTYPES: dict[Type, DType] = {type: np.dtype(_NAMES.get(type, "u4")) for type in Type}
 UNSIGNED: dict[DType, DType] = {
     dtype: dtype if dtype.kind == "b" else np.dtype(f"u{dtype.itemsize}")
-    for dtype in DTYPES.values()
+    for dtype in (*DTYPES.values(), np.dtype("u1"))
 }
 
 
@@ -34,5 +34,5 @@ def bits_of(array: Array) -> Array:
     return array.view(UNSIGNED[array.dtype])
 
 
-def filled(lanes: int, bits: int, dtype: DType) -> Array:
-    return np.full(lanes, bits, UNSIGNED[dtype]).view(dtype)
+def filled(shape: int | tuple[int, ...], bits: int, dtype: DType) -> Array:
+    return np.full(shape, bits, UNSIGNED[dtype]).view(dtype)

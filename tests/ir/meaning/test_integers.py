@@ -1,4 +1,4 @@
-"""Every integer meaning, on arrays and on constants, against unbounded arithmetic and bit strings."""
+"""Every integer meaning, on arrays and constants, against unbounded numbers and bit strings."""
 
 import random
 

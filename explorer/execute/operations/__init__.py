@@ -1,0 +1,1 @@
+"""The opcodes that need the machine, a file for each family."""

@@ -1,0 +1,70 @@
+"""The order in which diverged lanes run, which decides where they meet again.
+
+The waiting lanes that are earliest in the order run next. Loops are contiguous in it and a loop's
+next iteration comes after all of its body, so lanes meet at every join and after every loop.
+"""
+
+from typing import TypeAlias
+
+from explorer.ir.flow import Flow
+from explorer.ir.program import Program
+
+Turn: TypeAlias = tuple[int, ...]
+
+
+class Schedule:
+    """Where the graph leaves a choice, the lower guest address goes first, unless `backwards`."""
+
+    def __init__(self, program: Program, backwards: bool = False) -> None:
+        blocks = program.blocks
+
+        def place(block: int) -> tuple[int, int]:
+            return blocks[block].address or 0, block
+
+        flow = Flow(
+            {
+                id: sorted(block.terminator.targets, key=place, reverse=backwards)
+                for id, block in blocks.items()
+            }
+        )
+        self._rank = flow.rank
+        enclosing = _enclosing_loops(flow)
+        self._turns: dict[int, Turn] = {}
+        for block in flow.order:
+            outer = self._turns[enclosing[block]] if block in enclosing else ()
+            self._turns[block] = (*outer, self._rank[block])
+
+    def repeats(self, source: int, target: int) -> bool:
+        return self._rank[target] <= self._rank[source]
+
+    def turn(self, source: int | None, target: int) -> Turn:
+        if source is not None and self.repeats(source, target):
+            return *self._turns[target], len(self._rank)
+        return self._turns[target]
+
+
+def _enclosing_loops(flow: Flow) -> dict[int, int]:
+    """The header of the innermost loop around each block; for a header, of the next loop out."""
+    rank, predecessors = flow.rank, flow.predecessors
+    enclosing: dict[int, int] = {}
+    outermost: dict[int, int] = {}
+    entries = {block: [p for p in predecessors[block] if p in rank] for block in flow.order}
+    for header in reversed(flow.order):
+        pending, entries[header] = entries[header], []
+        while pending:
+            block = pending.pop()
+            if rank[block] < rank[header]:
+                entries[header].append(block)
+            elif (block := _find(outermost, block)) != header:
+                enclosing[block] = outermost[block] = header
+                pending += entries[block]
+    return enclosing
+
+
+def _find(parents: dict[int, int], block: int) -> int:
+    root = block
+    while root in parents:
+        root = parents[root]
+    while block != root:
+        parents[block], block = root, parents[block]
+    return root
