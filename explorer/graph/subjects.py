@@ -1,6 +1,7 @@
 """The graphs that a translation can be shown as."""
 
 from enum import StrEnum
+from pathlib import PurePath
 from typing import NamedTuple
 
 from explorer.engine.translation import Step, Translation
@@ -43,12 +44,13 @@ class Graphs:
     def build(self, subject: Subject) -> Graph:
         """Raises InputError, with the reason, when the subject has no graph."""
         shader = self.translation.shader
+        name = PurePath(shader.name).name
         if subject.kind is not GraphKind.GUEST:
-            return self._of_ir(subject)._replace(title=f"{shader.name} after {subject.step.name}")
+            return self._of_ir(subject)._replace(title=f"{name} after {subject.step.name}")
         if not shader.code:
-            raise InputError(f"{shader.name} holds no guest code")
+            raise InputError(f"{name} holds no guest code")
         graph = guest_graph(self.translation.listing, self.translation.guest_flow, shader.isa)
-        return graph._replace(title=shader.name)
+        return graph._replace(title=name)
 
     def _of_ir(self, subject: Subject) -> Graph:
         kind, step, rewrites, value = subject

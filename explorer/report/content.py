@@ -8,6 +8,7 @@ from typing import Generic, TypeAlias, TypeVar
 
 from explorer.engine import diff
 from explorer.engine.alignment import Alignment, Folding
+from explorer.engine.reasons import reasons_by_value
 from explorer.engine.translation import Step, Translation
 from explorer.graph import metrics
 from explorer.graph.model import Block, Line
@@ -68,7 +69,7 @@ class _Collector:
                 (self._texts[each.reason], each.value, each.address)
                 for each in step.journal.declined
             ],
-            "tables": tables(self._translation, step),
+            "tables": tables(step, self._translation.shader.state),
         }
 
     def _graph(self, subject: Subject) -> Json:
@@ -96,7 +97,10 @@ class _Collector:
         alignment = Alignment(step.before, step.program)
         if not alignment.differs:
             return
-        reasons = {each.value: self._texts[each.reason] for each in step.journal.rewrites}
+        reasons = {
+            value: self._texts["; ".join(why)]
+            for value, why in reasons_by_value(step.journal).items()
+        }
         folding = Folding(alignment.marks)
         for lines, folded in map(folding.span_at, range(len(folding))):
             entry = alignment.entries[lines.start]
@@ -110,7 +114,7 @@ class _Collector:
                 yield "", self._line(entry)
 
     def _changed_rows(
-        self, row: diff.Row, reasons: dict[Value | None, int]
+        self, row: diff.Row, reasons: dict[Value, int]
     ) -> Iterator[tuple[object, ...]]:
         if row.change == "changed" and row.before:
             yield "was", self._line(row.before)

@@ -5,6 +5,7 @@ import gzip
 import json
 from collections.abc import Iterator
 from importlib.resources import files
+from pathlib import PurePath
 from string import Template
 
 from explorer.engine import diff
@@ -26,7 +27,7 @@ def html_report(translation: Translation) -> str:
     translation.step()
     header = translation.header
     return Template(_asset("report.html")).substitute(
-        name=escaped(translation.shader.name),
+        name=escaped(PurePath(translation.shader.name).name),
         about=escaped(f"{header.isa} · {header.stage} · {header.driver}"),
         version=__version__,
         steps="\n".join(map(_step_row, translation.steps)),

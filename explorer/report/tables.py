@@ -1,48 +1,69 @@
 """The descriptor table, shader info and diagnostics of a step, each row with its instructions."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from explorer.engine.translation import Step, Translation
+from explorer.engine.descriptors import descriptor_views
+from explorer.engine.translation import Step
+from explorer.guest.state import State
+from explorer.ir.descriptors import TraceStep
 from explorer.ir.operands import Value
+from explorer.ir.program import Program
+
+Row = dict[str, object]
 
 
-def tables(translation: Translation, step: Step) -> dict[str, object]:
+def tables(step: Step, state: State) -> dict[str, object]:
     program = step.program
-
-    def row(
-        cells: Sequence[object], values: Iterable[Value], tone: str = "", address: int | None = None
-    ) -> dict[str, object]:
-        insts = [program.definitions[value] for value in values if value in program.definitions]
-        addresses = {address, *(inst.address for inst in insts)} - {None}
-        return {
-            "cells": [str(cell) for cell in cells],
-            "tone": tone,
-            "values": [inst.id for inst in insts],
-            "addresses": list(addresses),
-        }
-
+    facts = [_row(program, (fact.name, fact.detail), fact.values) for fact in program.facts]
     return {
         "Descriptors": {
-            "columns": ("#", "Kind", "Source", "Count", "Status", "Note"),
-            "rows": [
-                row((number, each.kind, each.source, each.count, each.status, each.note), each.uses)
-                for number, each in enumerate(program.descriptors)
-            ],
+            "columns": ("#", "Kind", "Source", "Status", "Details", "Value", "Note"),
+            "rows": list(_descriptors(program, state)),
         },
-        "Shader info": {
-            "columns": ("Fact", "Detail"),
-            "rows": [row((fact.name, fact.detail), fact.values) for fact in program.facts],
-        },
+        "Shader info": {"columns": ("Fact", "Detail"), "rows": facts},
         "Diagnostics": {
             "columns": ("Severity", "Address", "Code", "Message"),
             "rows": [
-                row(
-                    (severity, "" if address is None else hex(address), code, message),
-                    () if value is None else (value,),
-                    severity,
-                    address,
-                )
+                _row(program, (severity, _hex(address), code, message), [value], severity, address)
                 for severity, code, address, message, value in step.diagnostics
             ],
         },
     }
+
+
+def _descriptors(program: Program, state: State) -> Iterator[Row]:
+    tones = {"resolved": "", "ambiguous": "warning", "failed": "error"}
+    for number, row, source, _, details, value in descriptor_views(program, state):
+        cells = (str(number), row.kind, source, row.status, details, value, row.note)
+        trace = [_trace_row(step) for step in row.trace]
+        yield _row(program, cells, row.uses, tones[row.status]) | {"trace": trace}
+
+
+def _trace_row(step: TraceStep) -> Row:
+    return {
+        "text": f"{_hex(step.address):>7}  {'  ' * step.depth}{step.text}",
+        "reason": f"{step.verdict}: {step.note}" if step.note else step.verdict,
+        "value": step.value,
+        "addresses": [] if step.address is None else [step.address],
+    }
+
+
+def _row(
+    program: Program,
+    cells: Sequence[str],
+    values: Iterable[Value | None],
+    tone: str = "",
+    address: int | None = None,
+) -> Row:
+    insts = [program.definitions[v] for v in values if v is not None and v in program.definitions]
+    addresses = {address, *(inst.address for inst in insts)}
+    return {
+        "cells": cells,
+        "tone": tone,
+        "values": [inst.id for inst in insts],
+        "addresses": sorted(each for each in addresses if each is not None),
+    }
+
+
+def _hex(address: int | None) -> str:
+    return "" if address is None else hex(address)

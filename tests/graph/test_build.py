@@ -119,3 +119,26 @@ def test_the_guest_graph_shows_stacks_guesses_unreached_code_and_exec_depth():
     assert marks_of(graph) == {"0x18": "unreached"}
     assert [line.text for line in graph.blocks[-1].lines] == ["0018  NOP", "0020  NOP"]
     assert graph.blocks[1].lines[0].exec_depth == 2
+
+
+def test_two_calls_of_one_function_are_not_a_loop():
+    lines = tuple(Line(address, b"", "NOP", "NOP") for address in range(0, 0x28, 8))
+    edges = [
+        GuestEdge(0x0, 0x20, "call"),
+        GuestEdge(0x20, 0x8, "return"),
+        GuestEdge(0x8, 0x20, "call"),
+        GuestEdge(0x20, 0x10, "return"),
+        GuestEdge(0x10, 0x8, "true"),
+        GuestEdge(0x10, 0x18, "false"),
+    ]
+    flow = GuestFlow([[line.address] for line in lines], edges)
+    graph = guest_graph(Listing(lines, "", frozenset(), {}), flow, "maxwell")
+    assert edges_of(graph) == {
+        ("0x0", "0x8"): "call 0x20",
+        ("0x8", "0x10"): "call 0x20",
+        ("0x10", "0x8"): "T↑",
+        ("0x10", "0x18"): "F",
+    }
+    assert graph.blocks[-1].note == "function"
+    assert [block.key for block in graph.blocks if block.region == 0] == ["0x8", "0x10"]
+    assert len(graph.regions) == 1

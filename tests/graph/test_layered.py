@@ -4,11 +4,14 @@ from itertools import combinations, pairwise
 
 import pytest
 
+from explorer.engine.settings import Settings
 from explorer.graph.layered import layered_layout
 from explorer.graph.loops import with_loops
 from explorer.graph.metrics import block_sizes
 from explorer.graph.model import NO_REGION, Graph
 from explorer.graph.scene import arrange
+from explorer.graph.subjects import GraphKind, Graphs, Subject
+from tests.corpus import case
 from tests.graph.shapes import crosses, graph_of, random_pairs, sample, segments
 
 BAND = 256
@@ -72,7 +75,10 @@ def test_nothing_overlaps_in_random_graphs():
 def test_a_loops_frame_holds_only_its_own_blocks():
     graph, sizes = sample("nested_816")
     graph = with_loops(graph)
-    layout = layered_layout(graph, sizes)
+    assert_frames_hold_only_their_own(graph, layered_layout(graph, sizes))
+
+
+def assert_frames_hold_only_their_own(graph, layout):
     for block, rect in zip(graph.blocks, layout.blocks, strict=True):
         around, region = set(), block.region
         while region != NO_REGION:
@@ -179,3 +185,13 @@ def test_work_grows_in_proportion_and_nothing_recurses(shape):
         return count
 
     assert lines_run(1500) < 12 * lines_run(150)
+
+
+@pytest.mark.parametrize("name", ["nested_loop_exits", "switch_bytecode", "raymarch_sdf"])
+def test_structured_programs_are_drawn_inside_their_regions(name):
+    translation = Settings().open(str(case(name).binary))
+    graph = Graphs(translation).build(Subject(GraphKind.IR, translation.step()))
+    assert {"loop", "if"} <= {region.title for region in graph.regions}
+    layout = layered_layout(graph, block_sizes(graph))
+    assert_sound(graph, block_sizes(graph), layout)
+    assert_frames_hold_only_their_own(graph, layout)

@@ -61,7 +61,7 @@ def test_a_step_shows_its_changes_reasons_and_graph(browse):
         """
         seen.steps = texts("#steps button");
         seen.opened = texts("#steps [aria-pressed=true] b");
-        seen.changes = all("#rows [data-line][data-mark]")
+        seen.changes = all("#rows .code[data-mark]")
             .map((e) => [e.dataset.mark, e.textContent]);
         seen.marked = texts("#graph .changed h2");
         seen.badges = texts("#graph .badge");
@@ -79,7 +79,7 @@ def test_a_step_shows_its_changes_reasons_and_graph(browse):
     assert seen["steps"] == ["lift+12", "tamper+1-1~1", "idle"] and seen["opened"] == ["tamper"]
     assert seen["changes"] == [
         ["removed", "%2 = imul.u32 %1, 3nothing reads it"],
-        ["added", "%13 = load_constant 0, 0x14"],
+        ["added", "%13 = load_constant 0, 0x14a <b>loaded</b> step"],
         ["was", "%7 = iadd.u32 %4, 1"],
         ["changed", "%7 = iadd.u32 %4, %13a <b>loaded</b> step"],
     ]
@@ -96,11 +96,12 @@ def test_text_from_the_shader_stays_text(browse):
     source = translation(
         TEXT.replace("  jump b1", f'  placeholder {{text="{hostile}"}}\njump b1', 1)
     )
-    source.shader = source.shader._replace(name=hostile)
+    source.shader = source.shader._replace(name=f"/home/someone/{hostile[9:]}")
     steps = 'seen.images = all("img").length; seen.texts = texts("h1, #rows .line");'
     seen = browse(html_report(source), steps, "#step=lift")
     assert seen["images"] == 0
-    assert sum(hostile in text for text in seen["texts"]) == 2
+    assert seen["texts"][0] == hostile[9:]
+    assert sum(hostile in text for text in seen["texts"]) == 1
 
 
 def test_a_compressed_report_of_a_real_shader_leads_from_a_table_to_guest_code(browse, monkeypatch):
@@ -115,12 +116,14 @@ def test_a_compressed_report_of_a_real_shader_leads_from_a_table_to_guest_code(b
         all("#steps button").at(-1).click();
         click("#table tr", "c[0][0x150]");
         seen.selected = texts("#graph .selected");
+        seen.trace = texts("#rows i");
         click("#zoom-out", "");
         click("#fit", "");
         seen.loops = texts("#graph .loop");
         """,
         "#graph=Guest",
     )
+    assert seen["trace"][0].startswith("use") and any(r.startswith("source") for r in seen["trace"])
     assert seen["loops"] == ["loop"]
     assert seen["selected"][0] == "0050  LDG.E R2, [R0]"
     assert all("LDG.E" in line for line in seen["selected"])

@@ -17,7 +17,7 @@ function make(tag, className, ...children) {
 
 function lineAt(index) {
   const [text, value, addresses, mark, execDepth] = content.lines[index];
-  return { index, text: content.texts[text], value, addresses, mark, execDepth };
+  return { text: content.texts[text], value, addresses, mark, execDepth };
 }
 
 // Ids are exact, so addresses count only where either side has no id.
@@ -43,16 +43,25 @@ function highlighted(text, language) {
   return [...pieces, text.slice(position)];
 }
 
-// A line with no index is a heading or a remark, and is neither highlighted nor selectable.
+function select(chosen) {
+  selection = chosen;
+  document.dispatchEvent(new Event("selected"));
+}
+
+// A line with no addresses is a heading or a remark, and is neither highlighted nor selectable.
 function lineElement(line, language) {
   const element = make("div", isSelected(line) ? "line selected" : "line");
   if (line.mark) element.dataset.mark = line.mark;
   for (let depth = 0; depth < line.execDepth; depth++) element.append(make("u"));
-  if (line.index === undefined) {
-    element.append(line.text);
-  } else {
-    element.dataset.line = line.index;
+  if (line.addresses) {
+    element.classList.add("code");
     element.append(...highlighted(line.text, language));
+    element.onclick = () => {
+      const values = line.value === null ? [] : [line.value];
+      if (getSelection().isCollapsed) select({ values, addresses: line.addresses });
+    };
+  } else {
+    element.append(line.text);
   }
   if (line.reason) element.append(make("i", "", line.reason));
   return element;
@@ -65,6 +74,7 @@ class Rows {
     this.element = element;
     this.lines = [];
     element.addEventListener("scroll", () => this.scrolled());
+    document.addEventListener("selected", () => this.reveal());
     new ResizeObserver(() => this.draw()).observe(element);
   }
 

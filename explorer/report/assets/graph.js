@@ -4,15 +4,14 @@ const TEXT_ZOOM = 0.45;
 const ZOOM_STEP = 1.25;
 const CODE_TOP = cssPixels("title_height") + cssPixels("padding");
 
+// A step that changed nothing shows the graph of the one before, which is then stale.
 function blocksOf(graph) {
   return graph.blocks.map(([index, left, top, right, bottom]) => {
     const [title, mark, note, lines] = content.blocks[index];
-    return { title, note, lines, left, top, right, bottom, mark: graph.stale ? unmarked(mark) : mark };
+    const marks = graph.stale && mark !== "unreached" ? { mark: "", note: "" } : { mark, note };
+    return { title, lines, left, top, right, bottom, ...marks };
   });
 }
-
-// A step that changed nothing shows the graph of the one before, without that one's marks.
-const unmarked = (mark) => (mark === "unreached" ? mark : "");
 
 function placed(element, left, top, right, bottom) {
   Object.assign(element.style, { left: `${left}px`, top: `${top}px` });
@@ -46,6 +45,7 @@ class GraphView {
       const grabbed = event.buttons && event.target !== element && !event.target.closest(".line");
       if (grabbed) element.scrollBy(-event.movementX, -event.movementY);
     });
+    document.addEventListener("selected", () => this.reveal());
     new ResizeObserver(() => this.graph && this.draw()).observe(element);
   }
 
@@ -57,7 +57,7 @@ class GraphView {
     this.graph = graph;
     this.blocks = blocksOf(graph);
     const [left, , right] = graph.bounds;
-    if (isFirst) this.zoom = Math.max(0.75, Math.min(1, this.element.clientWidth / (right - left)));
+    if (isFirst) this.zoom = Math.max(0.75, Math.min(1, this.element.clientWidth / (right - left + 16)));
     const twin = anchor && this.blocks.find((block) => block.title === anchor.title);
     if (twin) this.pin((twin.left + twin.right) / 2, twin.top, ...pixel);
     else this.pin(0, 0, this.element.clientWidth / 2, 0);
@@ -156,7 +156,7 @@ class GraphView {
   }
 
   blockElement({ title, mark, note, lines, left, top, right, bottom }) {
-    const heading = make("h2", "", make("b", "", title), mark && (note || mark));
+    const heading = make("h2", "", make("b", "", title), note || mark);
     const element = placed(make("div", `block ${mark}`, heading), left, top, right, bottom);
     if (this.zoom < TEXT_ZOOM) return element;
     const rowAt = (y) => Math.max(0, Math.floor((y - top - CODE_TOP) / LINE_HEIGHT));

@@ -4,6 +4,7 @@ const rows = new Rows(byId("rows"));
 const graphView = new GraphView(byId("graph"));
 const stepButtons = [...byId("steps").children];
 const shown = { step: "", graph: "IR", code: "Changes", table: "Descriptors" };
+let explained = null;
 
 async function readContent() {
   const text = byId("content").textContent;
@@ -63,6 +64,7 @@ function codeTabs() {
     IR: () => [listing(irGraph()), "ir"],
     ...(guest && { Guest: () => [guestListing(), guest.language] }),
     ...(glsl && { GLSL: () => [glsl.map(lineAt), "glsl"] }),
+    ...(explained && { Trace: () => [explained, "ir"] }),
     ...(step.declined.length && { Declined: () => [declined(step), "ir"] }),
   };
 }
@@ -96,10 +98,13 @@ function showCode() {
 function showTable() {
   const tables = currentStep().tables;
   const table = chooseTab("table", tables, (name) => `${name} (${tables[name].rows.length})`);
-  const body = table.rows.map(({ cells, tone, values, addresses }, index) => {
+  const body = table.rows.map(({ cells, tone, values, addresses, trace }) => {
     const row = make("tr", tone, ...cells.map((cell) => make("td", "", cell)));
-    row.dataset.row = index;
-    row.onclick = () => select({ values, addresses });
+    row.onclick = () => {
+      explained = trace?.length ? trace : explained;
+      if (trace?.length) go({ code: "Trace" });
+      select({ values, addresses });
+    };
     return row;
   });
   const head = make("tr", "", ...table.columns.map((name) => make("th", "", name)));
@@ -125,27 +130,16 @@ function go(changed) {
   draw[Object.keys(changed)[0]]();
 }
 
-function select(chosen) {
-  selection = chosen;
-  graphView.reveal();
-  rows.reveal();
-}
-
 function followLink() {
   const failed = content.steps.find((step) => step.failure);
   const first = failed ?? content.steps.findLast((step) => step.graph);
-  Object.assign(shown, { step: first.name }, Object.fromEntries(new URLSearchParams(location.hash.slice(1))));
+  const linked = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+  Object.assign(shown, { step: first.name }, linked);
   showStep();
 }
 
 function listen() {
-  stepButtons.forEach((button, index) => (button.onclick = () => go({ step: content.steps[index].name })));
-  document.addEventListener("click", (event) => {
-    const index = event.target.closest("[data-line]")?.dataset.line;
-    if (index === undefined || !getSelection().isCollapsed) return;
-    const { value, addresses } = lineAt(Number(index));
-    select({ values: value === null ? [] : [value], addresses });
-  });
+  content.steps.forEach(({ name }, index) => (stepButtons[index].onclick = () => go({ step: name })));
   document.addEventListener("keydown", (event) => {
     const inList = event.target.closest("#steps") || event.target === document.body;
     const moves = { "[": -1, "]": 1, ...(inList && { ArrowUp: -1, ArrowDown: 1 }) };

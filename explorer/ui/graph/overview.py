@@ -54,7 +54,7 @@ class Overview:
         room = painter.fontMetrics()
         for block in self.scene.blocks.touching(area):
             rect = to_view.mapRect(self._blocks[block]).adjusted(3, 0, -2, 0)
-            title = self.scene.graph.blocks[block].title
+            title = self.scene.graph.blocks[block].title.partition(" ")[0]
             if rect.height() >= room.height() and rect.width() >= room.horizontalAdvance(title):
                 painter.drawText(QPointF(rect.left(), rect.top() + room.ascent()), title)
 

@@ -40,7 +40,6 @@ class GraphPanel(QWidget):
         self._shown: Order | None = None
         self._whole = Graph()
         self._reveal_when_ready = False
-        self._picking = False
 
         self._worker = SceneWorker(self)
         self._worker.ready.connect(self._show)
@@ -94,19 +93,13 @@ class GraphPanel(QWidget):
         self._request()
 
     def set_selection(self, focus: Focus) -> None:
-        """Selects the first line that shows it, unfolding what hides it."""
-        self._selection = focus
-        if self._picking:
+        """Brings its first line into view, unless it is what was selected already."""
+        known, self._selection = self._selection, focus
+        if focus.addresses == known.addresses and focus.values <= known.values and focus:
             self.view.set_look(self.view.look._replace(chosen=focus))
             return
-        spot = self._reveal_selection()
-        if spot is None and self.kind.is_slice and focus.values:
-            self.set_kind(self.kind)
-        elif spot is None and focus and self._folds:
-            hidden = (block for block in self._whole.blocks if any(map(focus.holds, block.lines)))
-            if block := next(hidden, None):
-                self._set_folds(self._folds - keys_hiding(self._whole, block))
-                self._reveal_selection()
+        if self._reveal_selection() is None and focus:
+            self._uncover(focus)
         self._reveal_when_ready = self.busy
 
     def set_lit(self, focus: Focus) -> None:
@@ -167,6 +160,16 @@ class GraphPanel(QWidget):
         spot = self.view.scene.find(self._selection)
         self.view.select(spot, self._selection)
         return spot
+
+    def _uncover(self, focus: Focus) -> None:
+        """Start the slice there, or unfold what hides it."""
+        if self.kind.is_slice and focus.values:
+            self.set_kind(self.kind)
+        elif self._folds:
+            holding = (block for block in self._whole.blocks if any(map(focus.holds, block.lines)))
+            if block := next(holding, None):
+                self._set_folds(self._folds - keys_hiding(self._whole, block))
+                self._reveal_selection()
 
     def _set_folds(self, folds: frozenset[str]) -> None:
         self._folds = folds
@@ -232,9 +235,7 @@ class GraphPanel(QWidget):
         if line := self._line_at(spot):
             values = frozenset(() if line.value is None else (line.value,))
             self._selection = Focus(values, frozenset(line.addresses))
-            self._picking = True
             self.picked.emit(line)
-            self._picking = False
 
     def _activate(self, spot: Spot) -> None:
         line = self._line_at(spot)

@@ -106,6 +106,14 @@ def test_a_selection_from_outside_is_brought_into_view_and_not_reported(user, qt
     assert user.view.rect().contains(user.pixel("b6", 0))
 
 
+def test_hearing_its_own_selection_again_moves_nothing(user):
+    user.click("b1")
+    user.wheel(QPoint(), -5)
+    before = user.pixel("b1")
+    user.panel.set_selection(Focus(frozenset({4}), frozenset({0x20})))
+    assert user.selected == ("b1", None) and user.pixel("b1") == before
+
+
 def test_lit_lines_are_filled_and_lines_outside_a_slice_are_faint(user):
     def darkest(line):
         image, middle = user.view.grab().toImage(), user.pixel("b1", line)
