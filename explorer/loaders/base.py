@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, NoReturn, TypeAlias
 
 from explorer.guest.shader import Shader
 from explorer.guest.state import State
 from explorer.ir.diagnostics import InputError
 from explorer.ir.program import Isa, Stage
+from explorer.loaders.binary import Malformed
 from explorer.loaders.source import Source
 
 
@@ -28,6 +29,9 @@ class Entry(NamedTuple):
     label: str = ""
     """What tells it from the file's other shaders."""
     stage: Stage | None = None
+    isa: Isa | None = None
+    """None means the loader's."""
+    problem: str | None = None
 
 
 Read: TypeAlias = Callable[[Source], Iterable[Entry]]
@@ -60,3 +64,12 @@ class AmbiguousFormat(InputError):
 def single(load: Callable[[Source], Shader]) -> Read:
     """The `read` of a format that holds one shader."""
     return lambda source: [Entry(partial(load, source))]
+
+
+def damaged(problem: str, label: str = "") -> Entry:
+    """Keeps the place of a shader that cannot be read, so that the others keep their numbers."""
+
+    def refuse() -> NoReturn:
+        raise Malformed(problem)
+
+    return Entry(refuse, label, problem=problem)

@@ -1,13 +1,23 @@
 """Reads from untrusted bytes, with errors that say what was being read."""
 
+import os
 import struct
-from typing import Any
-
-from explorer.loaders.limits import size_text
+from collections.abc import Iterator
+from typing import Any, BinaryIO
 
 
 class Malformed(Exception):
     """A file breaks its format or a limit. The message is the cause; the caller adds the name."""
+
+
+class Unrecognised(Malformed):
+    """A file is not a shader at all. In a folder, it is passed over unless it is named like one."""
+
+
+def marked(data: bytes, mark: bytes) -> bytes:
+    if not data.startswith(mark):
+        raise Malformed(f"does not start with {mark.decode()}, as files of its kind do")
+    return data
 
 
 def piece(data: bytes, offset: int, size: int, what: str) -> bytes:
@@ -22,18 +32,31 @@ def unpack(layout: str, data: bytes, offset: int, what: str) -> tuple[Any, ...]:
     return struct.unpack(layout, piece(data, offset, struct.calcsize(layout), what))
 
 
+def read_at(stream: BinaryIO, offset: int, size: int, what: str) -> bytes:
+    stream.seek(offset)
+    if len(data := stream.read(size)) < size:
+        raise cut_short(what, offset + size, stream.seek(0, os.SEEK_END))
+    return data
+
+
 def cut_short(what: str, end: int, size: int) -> Malformed:
     return Malformed(f"truncated or damaged: {what} ends at byte {end}, but there are only {size}")
 
 
 def check_size(size: int, limit: int, what: str) -> None:
     if size > limit:
-        raise Malformed(f"{what} is {size_text(size)}, over the limit of {size_text(limit)}")
+        raise Malformed(f"{what} is {size:,} bytes, over the limit of {limit >> 20:,} MiB")
 
 
-def find_aligned(data: bytes, pattern: bytes, alignment: int, start: int = 0) -> int | None:
-    """The first place that holds `pattern` and lies a multiple of `alignment` behind `start`."""
+def check_count(count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise Malformed(f"there are more {what} than the limit of {limit:,}")
+
+
+def find_aligned(data: bytes, pattern: bytes, alignment: int, start: int = 0) -> Iterator[int]:
+    """The places that hold `pattern` and lie a multiple of `alignment` behind `start`."""
     at = data.find(pattern, start)
-    while at >= 0 and (at - start) % alignment:
-        at = data.find(pattern, at + (start - at) % alignment)
-    return at if at >= 0 else None
+    while at >= 0:
+        if not (past := (at - start) % alignment):
+            yield at
+        at = data.find(pattern, at - past + alignment)

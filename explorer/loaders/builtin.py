@@ -8,6 +8,11 @@ _cubin = Deferred("explorer.loaders.cubin")
 _maxwell_code = Deferred("explorer.loaders.maxwell_code")
 _gcn_code = Deferred("explorer.loaders.gcn_code")
 _ir_text = Deferred("explorer.loaders.ir_text")
+_nvn = Deferred("explorer.loaders.nvn")
+_bnsh = Deferred("explorer.loaders.bnsh")
+_yuzu_cache = Deferred("explorer.loaders.yuzu_cache")
+_ryujinx_cache = Deferred("explorer.loaders.ryujinx_cache")
+_orbis = Deferred("explorer.loaders.orbis")
 
 BUILTIN_LOADERS = (
     Loader(
@@ -27,6 +32,34 @@ BUILTIN_LOADERS = (
         isa="maxwell",
     ),
     Loader(
+        "nvn",
+        _nvn.read,
+        "NVN code and control sections",
+        signatures=tuple(
+            mark.to_bytes(4, "little") for mark in (0x12345678, 0x12345679, 0x98761234, 0x19866891)
+        ),
+        recognise=_nvn.recognise,
+        isa="maxwell",
+    ),
+    Loader("bnsh", _bnsh.read, "BNSH", (b"BNSH",), names=("*.bnsh",), isa="maxwell"),
+    Loader("bfsha", _bnsh.read_archive, "BFSHA", (b"FSHA",), names=("*.bfsha",), isa="maxwell"),
+    Loader(
+        "yuzu-cache",
+        _yuzu_cache.read,
+        "pipeline cache of yuzu or Eden",
+        signatures=(b"yuzucach",),
+        names=("vulkan.bin", "opengl.bin"),
+        isa="maxwell",
+    ),
+    Loader(
+        "ryujinx-cache",
+        _ryujinx_cache.read,
+        "Ryujinx's disk cache",
+        signatures=(b"TOCG", b"TOCS", b"TOCH"),
+        names=("guest.toc", "guest.data", "shared.data"),
+        isa="maxwell",
+    ),
+    Loader(
         "maxwell",
         _maxwell_code.read_bare,
         "Maxwell code without a program header",
@@ -40,6 +73,21 @@ BUILTIN_LOADERS = (
         "Maxwell code behind its program header",
         recognise=_maxwell_code.recognise_with_header,
         isa="maxwell",
+    ),
+    Loader(
+        "sb",
+        _orbis.read_binary,
+        "PS4 shader binary",
+        recognise=_orbis.recognise_binary,
+        names=("*.sb",),
+        isa="gcn",
+    ),
+    Loader(
+        "sb-gles",
+        _orbis.read_wrapped,
+        "PS4 shader binary in its OpenGL ES wrapper",
+        signatures=(b"\x71\xbc\x91\xe8",),
+        isa="gcn",
     ),
     Loader(
         "gcn",

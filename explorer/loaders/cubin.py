@@ -13,7 +13,7 @@ from explorer.guest.shader import Shader
 from explorer.guest.state import State
 from explorer.ir.diagnostics import Diagnostic
 from explorer.loaders.base import Entry
-from explorer.loaders.binary import Malformed, piece, unpack
+from explorer.loaders.binary import Malformed, Unrecognised, piece, unpack
 from explorer.loaders.source import Source
 
 _ARCHITECTURES = range(50, 63)
@@ -89,7 +89,7 @@ def read(source: Source) -> list[Entry]:
 
 def _check_architecture(elf: ELFFile) -> None:
     if elf["e_machine"] != "EM_CUDA":
-        raise Malformed(f"an ELF file for {elf['e_machine']}, not a cubin")
+        raise Unrecognised(f"an ELF file for {elf['e_machine']}, not a cubin")
     shift = 8 if elf["e_ident"]["EI_ABIVERSION"] >= 8 else 0
     if (architecture := elf["e_flags"] >> shift & 0xFF) not in _ARCHITECTURES:
         raise Malformed(f"a cubin for sm_{architecture}, which is not Maxwell (sm_50 to sm_53)")

@@ -8,7 +8,7 @@ from explorer.guest.shader import Shader
 from explorer.guest.state import State
 from explorer.ir.program import Stage
 from explorer.loaders.base import Entry
-from explorer.loaders.binary import Malformed, piece, unpack
+from explorer.loaders.binary import Malformed, marked, piece, unpack
 from explorer.loaders.program_header import HEADER_SIZE
 from explorer.loaders.source import Source
 
@@ -31,7 +31,7 @@ class _Program(NamedTuple):
 
 
 def read(source: Source) -> Iterator[Entry]:
-    data = source.data
+    data = marked(source.data, b"DKSH")
     control_size, code_size, table, count = unpack("4I", data, 8, "the DKSH header")
     piece(data, table, count * _PROGRAM_SIZE, "the program table")
     section = piece(data, control_size, code_size, "the code section")

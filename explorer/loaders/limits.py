@@ -1,16 +1,19 @@
 """What a file may ask of us. Each limit is far above what real shaders and caches need."""
 
 LARGEST_CONTAINER = 4 << 30
-LARGEST_FILE = 64 << 20
-"""Of a file that is read whole; caches and zips are read a piece at a time."""
-LARGEST_CODE = 8 << 20
+"""Of a cache or a zip, which are read a piece at a time."""
+LARGEST_FILE = 256 << 20
+"""Of a file that is read whole."""
+LARGEST_TEXT = 64 << 20
+LARGEST_CODE = 2 << 20
+MOST_INSTRUCTIONS = 1_000_000
+"""Of IR text or SPIR-V."""
 LARGEST_MEMBER = 512 << 20
 """Of one file in a zip, unpacked."""
 LARGEST_UNPACKED = 4 << 30
 """Of all the files in a zip and in the zips inside it."""
-MOST_SHADERS = 1_000_000
+MOST_SHADERS = 500_000
+MOST_STEPS = 1000
+"""Of a folder of per-pass dumps."""
 DEEPEST_NESTING = 3
-
-
-def size_text(size: int) -> str:
-    return f"{size / (1 << 30):.3g} GiB" if size >= 1 << 30 else f"{size / (1 << 20):.4g} MiB"
+LARGEST_GROUP = 2048

@@ -3,20 +3,19 @@
 import re
 import struct
 from functools import partial
+from itertools import islice
 
 from explorer.guest.shader import Shader
 from explorer.ir.program import Stage
 from explorer.loaders.base import Entry
 from explorer.loaders.binary import Malformed, find_aligned
+from explorer.loaders.limits import LARGEST_CODE
 from explorer.loaders.program_header import HEADER_SIZE, header_stage
 from explorer.loaders.source import Source
 
 _GROUP_SIZE = 32
-_ENDINGS = tuple(
-    word.to_bytes(8, "little")
-    for word in (0xE30000000007000F, 0xE2400FFFFF87000F, 0xE2400FFFFF07000F)
-)
-"""EXIT, and a branch to itself or to the scheduling word in front of it."""
+_EXIT = (0xE30000000007000F,)
+_SELF_BRANCHES = (0xE2400FFFFF87000F, 0xE2400FFFFF07000F)
 _SAMPLED_GROUPS = 16
 _NO_SUCH_BARRIER = 6
 _DUMP_NAME = re.compile(r"(?:^|_)(va|vb|vs|tc|te|gs|fs|cs)(?:_?[0-9a-f]{16})?\.ash$")
@@ -27,11 +26,12 @@ _DUMP_STAGES: dict[str, Stage] = {
 
 
 def recognise_bare(source: Source) -> bool:
-    return _is_code(source.data, 0)
+    return source.size <= LARGEST_CODE and is_code(source.data, 0)
 
 
 def recognise_with_header(source: Source) -> bool:
-    return header_stage(source.head) is not None and _is_code(source.data, HEADER_SIZE)
+    possible = header_stage(source.head) is not None and source.size <= LARGEST_CODE
+    return possible and is_code(source.data, HEADER_SIZE)
 
 
 def read_bare(source: Source) -> list[Entry]:
@@ -62,15 +62,23 @@ def _load_bare(source: Source, stage: Stage | None) -> Shader:
     return shader
 
 
-def _is_code(data: bytes, start: int) -> bool:
+def is_code(data: bytes, start: int) -> bool:
     """Whether scheduling words stand where they must, up to an instruction that ends a shader."""
-    found = (find_aligned(data, ending, 8, start) for ending in _ENDINGS)
-    end = min((at for at in found if at is not None), default=start)
+    end = _first_of(_EXIT + _SELF_BRANCHES, data, start) or start
     if not (end - start) % _GROUP_SIZE or not any(data[start + 8 : start + 16]):
         return False
     groups = range(start, end, _GROUP_SIZE)[:_SAMPLED_GROUPS]
     odd = sum(not _is_scheduling(*struct.unpack_from("<Q", data, at)) for at in groups)
     return odd <= len(groups) // 8
+
+
+def closing_branch(data: bytes, start: int) -> int | None:
+    return _first_of(_SELF_BRANCHES, data, start)
+
+
+def _first_of(words: tuple[int, ...], data: bytes, start: int) -> int | None:
+    found = (find_aligned(data, word.to_bytes(8, "little"), 8, start) for word in words)
+    return min((at for places in found for at in islice(places, 1)), default=None)
 
 
 def _is_scheduling(word: int) -> bool:

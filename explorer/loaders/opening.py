@@ -1,30 +1,102 @@
-"""Opens `FILE` or `FILE#N`."""
+"""Opens `FILE`, `FILE#N`, or a folder of per-pass dumps."""
 
+import os
+import re
 from collections.abc import Sequence
+from math import prod
 from pathlib import Path
 
-from explorer.guest.shader import Shader
-from explorer.ir.diagnostics import InputError
-from explorer.loaders.base import Hints, Loader
-from explorer.loaders.binary import Malformed
-from explorer.loaders.recognition import choose_loader
+from explorer.guest.shader import Shader, Snapshot
+from explorer.ir.diagnostics import Diagnostic, InputError
+from explorer.ir.program import Program
+from explorer.loaders.base import Entry, Hints, Loader
+from explorer.loaders.binary import Malformed, check_size
+from explorer.loaders.catalog import Catalog, cause
+from explorer.loaders.limits import LARGEST_CODE, LARGEST_GROUP
 from explorer.loaders.source import Source
+
+_SHOWN_ENTRIES = 8
+_WORTH_KEEPING = 100
+_kept: dict[object, list[Entry]] = {}
+"""The last large container's entries: a batch or a user opens many of its shaders in a row."""
 
 
 def load_shader(location: str, hints: Hints, loaders: Sequence[Loader]) -> Shader:
-    path, mark, number = location.rpartition("#")
-    if not (mark and number.isdecimal()) or Path(location).exists():
-        path, number = location, "0"
-    source = Source(Path(path))
+    path, number = split_location(location)
+    source, place = Source(path), location
     try:
-        shader = list(choose_loader(source, hints, loaders).read(source))[int(number)].load()
-    except Malformed as error:
-        raise InputError(f"{location}: {error}") from None
-    except OSError as error:
-        raise InputError(f"{location}: {error.strerror}") from None
+        if path.is_dir():
+            from explorer.loaders.pass_folder import load_passes
+
+            shader = load_passes(path, loaders)
+        else:
+            entry = _pick(_entries(source, hints, loaders), number, path)
+            place += f" ({entry.label})" if entry.label else ""
+            shader = entry.load()
+        _check(shader, hints)
+    except (Malformed, OSError) as error:
+        raise InputError(f"{place}: {cause(error, source)}") from None
+    return _with_hints(shader._replace(name=location), hints)
+
+
+def split_location(location: str) -> tuple[Path, int | None]:
+    """A file whose name really ends in `#N` is taken as it is."""
+    match = re.fullmatch(r"(.+)#([0-9]{1,18})", location, re.DOTALL)
+    if match and not os.path.lexists(location):
+        return Path(match[1]), int(match[2])
+    return Path(location), None
+
+
+def _entries(source: Source, hints: Hints, loaders: Sequence[Loader]) -> list[Entry]:
+    changed = Path(source.path).stat().st_mtime_ns
+    key = (Path(source.path).absolute(), changed, source.size, hints.isa, hints.format, *loaders)
+    entries = _kept.get(key) or list(Catalog(hints, loaders).entries(source))
+    if len(entries) >= _WORTH_KEEPING:
+        _kept.clear()
+        _kept[key] = entries
+    return entries
+
+
+def _pick(entries: list[Entry], number: int | None, path: Path) -> Entry:
+    last = len(entries) - 1
+    if number is None and last:
+        rows = (
+            f"\n  {path}#{index}  {entry.label} {entry.stage or ''}".rstrip()
+            for index, entry in enumerate(entries[:_SHOWN_ENTRIES])
+        )
+        raise Malformed(f"holds {last + 1} shaders; choose one, from #0 to #{last}{''.join(rows)}")
+    if (number or 0) > last:
+        raise Malformed(f"there is no such shader; the last is #{last}")
+    return entries[number or 0]
+
+
+def _check(shader: Shader, hints: Hints) -> None:
+    if not shader.code and not shader.snapshots:
+        raise Malformed("there is no code")
+    for code in (shader.code, *shader.companions.values()):
+        check_size(len(code), LARGEST_CODE, "the code")
+    if hints.state.isa not in (None, shader.isa) and not shader.final:
+        raise Malformed(f"this is {shader.isa} code, but the state is for {hints.state.isa}")
+    if shader.state.local_size and not 0 < prod(shader.state.local_size) <= LARGEST_GROUP:
+        raise Malformed(f"damaged: a group cannot have the size {shader.state.local_size}")
+
+
+def _with_hints(shader: Shader, hints: Hints) -> Shader:
+    notes = []
+    if hints.stage and shader.stage and hints.stage != shader.stage and not shader.final:
+        message = f"read as a {hints.stage} shader as asked, though the file says {shader.stage}"
+        notes.append(Diagnostic("warning", "overridden-stage", None, message))
     return shader._replace(
-        name=location,
         stage=hints.stage or shader.stage,
         driver=hints.driver or shader.driver,
         state=shader.state.overlaid(hints.state),
+        diagnostics=(*shader.diagnostics, *notes),
+        snapshots=tuple(Snapshot(name, _retitled(each, hints)) for name, each in shader.snapshots),
     )
+
+
+def _retitled(program: Program, hints: Hints) -> Program:
+    old = program.header
+    header = old._replace(stage=hints.stage or old.stage, driver=hints.driver or old.driver)
+    tables = program.descriptors, program.facts
+    return Program(header, program.blocks, program.next_value, program.next_block, *tables)

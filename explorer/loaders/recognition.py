@@ -5,12 +5,9 @@ from fnmatch import fnmatchcase
 
 from explorer.ir.diagnostics import InputError
 from explorer.loaders.base import AmbiguousFormat, Hints, Loader
-from explorer.loaders.binary import Malformed
+from explorer.loaders.binary import Unrecognised, check_size
+from explorer.loaders.limits import LARGEST_CODE
 from explorer.loaders.source import Source
-
-
-class Unrecognised(Malformed):
-    pass
 
 
 def choose_loader(source: Source, hints: Hints, loaders: Sequence[Loader]) -> Loader:
@@ -42,11 +39,9 @@ def has_name_of(source: Source, loader: Loader) -> bool:
 
 
 def _last_resort(source: Source, hints: Hints, loaders: Sequence[Loader]) -> Loader:
-    for loader in loaders:
-        if has_name_of(source, loader):
-            if loader.signatures:
-                raise Malformed(f"named like a {loader.summary}, but does not start as one does")
-            return loader
+    if named := next((each for each in loaders if has_name_of(source, each)), None):
+        return named
+    check_size(source.size, LARGEST_CODE, "not a known container, and as bare code the file")
     if hints.isa:
         return loader_named(hints.isa, loaders)
     raise Unrecognised(

@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path, PurePath
 from typing import BinaryIO, Protocol
 
-from explorer.loaders.binary import Malformed, check_size
-from explorer.loaders.limits import LARGEST_CONTAINER, LARGEST_FILE
+from explorer.loaders.binary import Malformed, check_count, check_size
+from explorer.loaders.limits import LARGEST_CONTAINER, LARGEST_FILE, LARGEST_TEXT, MOST_INSTRUCTIONS
 
 HEAD_SIZE = 256
 
@@ -78,11 +78,14 @@ class Source:
     @property
     def text(self) -> str:
         """Whether it was saved as UTF-8 or UTF-16, and with whichever line ends."""
+        check_size(self.size, LARGEST_TEXT, "the text")
         try:
             text = self.data.decode(_encoding(self.head))
         except UnicodeError:
             raise Malformed("not text in UTF-8 or UTF-16") from None
-        return text.replace("\r\n", "\n").replace("\r", "\n")
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        check_count(text.count("\n"), MOST_INSTRUCTIONS, "lines")
+        return text
 
     @property
     def opening_text(self) -> str:

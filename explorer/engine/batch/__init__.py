@@ -1,0 +1,1 @@
+"""Translates many shaders in worker processes, and sums up the results."""

@@ -1,0 +1,133 @@
+"""What a batch keeps of each shader, and the file that it keeps it in."""
+
+import json
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
+
+from explorer.ir.diagnostics import Diagnostic, InputError
+from explorer.ir.program import Isa, Stage
+
+Status: TypeAlias = Literal["ok", "error", "unreadable"]
+
+_OPENING = b'{"shader-explorer-batch": 1'
+_CLOSING = b'{"finished": true}\n'
+_LONGEST_LINE = 16 << 20
+
+
+class Result(NamedTuple):
+    name: str
+    """The shader's location."""
+    status: Status
+    isa: Isa | None = None
+    stage: Stage | None = None
+    diagnostics: tuple[Diagnostic, ...] = ()
+    opcodes: Mapping[str, int] = {}
+    """How often each guest mnemonic occurs; without guest code, each IR opcode."""
+    features: tuple[str, ...] = ()
+    steps: Mapping[str, int] = {}
+    """The instructions that were lifted, then the rewrites of each pass that made any."""
+    size: int = 0
+    digest: str = ""
+    """Of the last step's IR, whatever its ids."""
+    seconds: float = 0.0
+
+    def to_json(self) -> dict[str, object]:
+        return {**self._asdict(), "diagnostics": [each.to_json() for each in self.diagnostics]}
+
+
+def failure(name: str, status: Status, code: str, message: str) -> Result:
+    return Result(name, status, diagnostics=(Diagnostic("error", code, None, message),))
+
+
+def encode(result: Result) -> bytes:
+    return json.dumps(result.to_json()).encode() + b"\n"
+
+
+def decode(line: bytes) -> Result:
+    """Rows share their words, which would otherwise be most of their memory."""
+    row: dict[str, Any] = json.loads(line, object_pairs_hook=_shared)
+    if row["status"] not in get_args(Status):
+        raise ValueError(row["status"])
+    row["diagnostics"] = tuple(Diagnostic(**each) for each in row["diagnostics"])
+    row["features"] = tuple(map(sys.intern, row["features"]))
+    return Result(**row)
+
+
+def _shared(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    return {sys.intern(key): sys.intern(v) if isinstance(v, str) else v for key, v in pairs}
+
+
+def is_results_file(path: Path) -> bool:
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as stream:
+                return stream.read(len(_OPENING)) == _OPENING
+    return False
+
+
+def read_results(path: Path) -> list[Result]:
+    """Of a run that finished or not. A last line that was cut short is left out."""
+    results = []
+    with _named(path), path.open("rb") as stream:
+        if not stream.readline(_LONGEST_LINE).startswith(_OPENING):
+            raise InputError(f"{path}: not the results of a batch")
+        for number, line in enumerate(iter(lambda: stream.readline(_LONGEST_LINE), b""), 2):
+            if line.endswith(b"\n") and line.rstrip() != _CLOSING.rstrip():
+                try:
+                    results.append(decode(line))
+                except (ValueError, LookupError, TypeError, RecursionError):
+                    raise InputError(f"{path}:{number}: not a result") from None
+    return results
+
+
+class ResultsFile:
+    """A line is written as each shader ends. An unfinished file is continued; a finished one is
+    started again."""
+
+    def __init__(self, path: Path, settings: str) -> None:
+        self._path = path
+        opening = _OPENING + f', "settings": "{settings}"}}\n'.encode()
+        with _named(path):
+            kept = self._resumable(opening)
+            self.earlier = {each.name: each for each in read_results(path)} if kept else {}
+            self._stream = path.open("ab", buffering=0)
+            self._stream.truncate(kept)
+        self._write(b"" if kept else opening)
+
+    def add(self, result: Result) -> None:
+        self._write(encode(result))
+
+    def finish(self) -> None:
+        self._write(_CLOSING)
+
+    def close(self) -> None:
+        self._stream.close()
+
+    def _write(self, line: bytes) -> None:
+        with _named(self._path):
+            self._stream.write(line)
+
+    def _resumable(self, opening: bytes) -> int:
+        """How many of the file's bytes to keep."""
+        if not self._path.exists() or not self._path.stat().st_size:
+            return 0
+        if not is_results_file(self._path):
+            raise InputError(f"{self._path}: not the results of a batch, so it is left as it is")
+        content = self._path.read_bytes()
+        if content.endswith(_CLOSING):
+            return 0
+        if not content.startswith(opening):
+            cause = "holds an unfinished run with other settings; delete it or name another file"
+            raise InputError(f"{self._path}: {cause}")
+        return content.rfind(b"\n") + 1
+
+
+@contextmanager
+def _named(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None

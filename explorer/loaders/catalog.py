@@ -1,0 +1,113 @@
+"""The entries of one file, in the order that `FILE#N` counts them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+from functools import lru_cache, partial
+from pathlib import PurePath
+
+from explorer.guest.shader import Shader
+from explorer.ir.diagnostics import InputError
+from explorer.loaders.base import AmbiguousFormat, Entry, Hints, Loader, damaged
+from explorer.loaders.binary import Malformed, Unrecognised, check_count, check_size
+from explorer.loaders.limits import DEEPEST_NESTING, LARGEST_UNPACKED, MOST_SHADERS
+from explorer.loaders.recognition import choose_loader, has_name_of
+from explorer.loaders.source import Source, Store
+
+_ZIP_MARKS = (b"PK\3\4", b"PK\5\6")
+_NOT_LISTED = (
+    ".*", "*.fetch.bin", "*.control", "*control.bin", "*.data", "shared.toc", "vulkan_*.toc",
+    "opengl_*.toc", "vulkan_pipelines.bin", "profile.bin",
+)  # fmt: skip
+"""Hidden files, files that are read with another, and the parts of caches with no guest code."""
+
+Failure = (Malformed, InputError, OSError)
+
+
+class Catalog:
+    def __init__(self, hints: Hints, loaders: Sequence[Loader]) -> None:
+        self._hints = hints
+        self._loaders = loaders
+        self._unpacked = 0
+
+    def entries(self, source: Source, depth: int = 0) -> Iterator[Entry]:
+        """Raises if the file cannot be read at all. Damage further on ends it with an entry."""
+        count = 0
+        try:
+            for count, entry in enumerate(self._read(source, depth), 1):
+                check_count(count, MOST_SHADERS, "shaders")
+                yield entry
+        except Malformed as error:
+            if not count:
+                raise
+            yield damaged(str(error))
+        if not count:
+            raise Malformed("the file holds no shaders")
+
+    def among_others(self, source: Source, depth: int = 0) -> Iterator[Entry]:
+        """For a file of a folder or a zip. It never raises, and passes over what is no shader."""
+        from explorer.loaders.shadps4 import has_guest_code_beside
+
+        name = source.path.name.lower()
+        if any(fnmatchcase(name, each) for each in _NOT_LISTED) or has_guest_code_beside(source):
+            return
+        named = name.endswith((".bin", ".zip")) or any(
+            has_name_of(source, loader) for loader in self._loaders
+        )
+        try:
+            if named or self._is_recognised(source):
+                yield from self.entries(source, depth)
+        except Failure as error:
+            if named or not isinstance(error, Unrecognised):
+                yield damaged(cause(error, source))
+
+    def _is_recognised(self, source: Source) -> bool:
+        """By content alone: `--isa` does not make a README code."""
+        try:
+            return _is_zip(source) or bool(choose_loader(source, Hints(), self._loaders))
+        except Failure as error:
+            return isinstance(error, AmbiguousFormat)
+
+    def _read(self, source: Source, depth: int) -> Iterator[Entry]:
+        if _is_zip(source):
+            return self._zip_entries(source, depth)
+        loader = choose_loader(source, self._hints, self._loaders)
+        return (entry._replace(isa=entry.isa or loader.isa) for entry in loader.read(source))
+
+    def _zip_entries(self, source: Source, depth: int) -> Iterator[Entry]:
+        from explorer.loaders.archive import Archive
+
+        check_count(depth + 1, DEEPEST_NESTING, "zips inside each other")
+        archive = Archive(source)
+        self._unpacked += archive.unpacked_size
+        check_size(self._unpacked, LARGEST_UNPACKED, "unpacked, the zip")
+        # An entry names its member and finds it again, or the listing would hold the whole zip.
+        reopen = lru_cache(maxsize=1)(partial(self._member_entries, archive, depth + 1))
+
+        def load(path: PurePath, index: int) -> Shader:
+            return reopen(path)[index].load()
+
+        for path in sorted(archive.paths, key=natural_order):
+            for index, entry in enumerate(self.among_others(Source(path, archive), depth + 1)):
+                label = f"{path.as_posix()} {entry.label}".rstrip()
+                found = entry.load if entry.problem else partial(load, path, index)
+                yield entry._replace(load=found, label=label)
+
+    def _member_entries(self, store: Store, depth: int, path: PurePath) -> list[Entry]:
+        return list(Catalog(self._hints, self._loaders).entries(Source(path, store), depth))
+
+
+def cause(error: Exception, source: Source) -> str:
+    """An error's message without the file's name."""
+    if isinstance(error, OSError):
+        return error.strerror or str(error)
+    return str(error).removeprefix(f"{source.name}: ")
+
+
+def natural_order(path: PurePath) -> list[str]:
+    """Sorts pass_2 before pass_10."""
+    return [re.sub(r"[0-9]+", lambda m: m[0].zfill(20), part.lower()) for part in path.parts]
+
+
+def _is_zip(source: Source) -> bool:
+    return source.head.startswith(_ZIP_MARKS)
