@@ -10,6 +10,7 @@ examples:
 from argparse import ArgumentParser, Namespace
 
 from explorer.cli import common
+from explorer.cli.why import value_id
 from explorer.graph.drawing import Look
 from explorer.graph.export import EXPORTERS, exporter_for
 from explorer.graph.graphviz import graphviz_layout
@@ -36,10 +37,6 @@ def add_arguments(parser: ArgumentParser) -> None:
             option, type=str.lower, choices=choices, default=choices[0], help=summary
         )
     parser.add_argument("--value", type=value_id, metavar="ID", help="for sources and uses")
-
-
-def value_id(text: str) -> int:
-    return int(text.lstrip("%#"))
 
 
 def run(args: Namespace) -> int:

@@ -23,16 +23,19 @@ from explorer.syntax.rules import Style, spans
 
 
 def qt_rect(rect: Rect) -> QRectF:
-    return QRectF(rect.left, rect.top, rect.width, rect.height)
+    left, top, right, bottom = rect
+    return QRectF(left, top, right - left, bottom - top)
 
 
 class QtCanvas:
-    """Keep one between frames: it remembers the lines that it has shaped."""
+    """It remembers the lines that it has shaped, so keep it between frames, on one thread."""
 
     def __init__(self, palette: Palette) -> None:
         self.painter = QPainter()
         self.palette = palette
         self._shaped = lru_cache(maxsize=4096)(self._shape)
+        self._paths = lru_cache(maxsize=2048)(_rounded_path)
+        self._fonts = {bold: _font(bold) for bold in (False, True)}
         self._formats = {style: QTextCharFormat() for style in Style}
         for style, text_format in self._formats.items():
             text_format.setForeground(QColor(palette.tokens[style]))
@@ -47,14 +50,17 @@ class QtCanvas:
     ) -> None:
         painter = self.painter
         if fill and not radius and not stroke:
+            # Smoothed edges would leave a seam between the fills of two lines.
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
             painter.fillRect(qt_rect(rect), _colour(fill, opacity))
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             return
         painter.setPen(_pen(stroke))
         painter.setBrush(_colour(fill, opacity) if fill else Qt.BrushStyle.NoBrush)
         painter.drawRoundedRect(qt_rect(rect), radius, radius)
 
     def path(self, points: tuple[Point, ...], stroke: Stroke) -> None:
-        self.painter.strokePath(_rounded_path(points), _pen(stroke))
+        self.painter.strokePath(self._paths(points), _pen(stroke))
 
     def polygon(self, points: Sequence[Point], fill: str) -> None:
         self.painter.setPen(Qt.PenStyle.NoPen)
@@ -70,7 +76,7 @@ class QtCanvas:
         self._shaped(text, language, False).draw(self.painter, QPointF(*at))
 
     def _shape(self, text: str, language: str | None, bold: bool) -> QTextLayout:
-        shaped = QTextLayout(text, _font(bold))
+        shaped = QTextLayout(text, self._fonts[bold])
         shaped.setCacheEnabled(True)
         if language:
             shaped.setFormats(self._format_ranges(text, language))
@@ -92,7 +98,6 @@ class QtCanvas:
         return ranges
 
 
-@cache
 def _font(bold: bool) -> QFont:
     """Unhinted and spaced to the layout's character width, so text fits at every zoom."""
     font = QFont(list(MONOSPACE_FAMILIES))
@@ -124,7 +129,6 @@ def _pen(stroke: Stroke | None) -> QPen:
     return pen
 
 
-@lru_cache(maxsize=2048)
 def _rounded_path(points: tuple[Point, ...]) -> QPainterPath:
     path = QPainterPath(QPointF(*points[0]))
     for start, corner, end in rounded_bends(points):

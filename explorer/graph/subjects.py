@@ -55,15 +55,18 @@ class Graphs:
     def _of_ir(self, subject: Subject) -> Graph:
         kind, step, rewrites, value = subject
         program, before = step.program, step.before
+        lines = self.lines
         if rewrites is not None:
             program, before = step.after_rewrites(rewrites), step.after_rewrites(rewrites - 1)
+            # A replay makes instructions that no step shares, so their text is not kept.
+            lines = Lines(self.lines)
         if kind is GraphKind.IR:
-            return flow_graph(program, before, self.lines)
+            return flow_graph(program, before, lines)
         if kind is GraphKind.DOMINATORS:
-            return dominator_tree(program, before, self.lines)
+            return dominator_tree(program, before, lines)
         if value is None:
             raise InputError(f"select an IR instruction to see its {kind}")
         root = program.definitions.get(Value(value))
         if root is None:
             raise InputError(f"there is no instruction %{int(value)} after {step.name}")
-        return data_flow_graph(program, root, self.lines, forward=kind is GraphKind.USES)
+        return data_flow_graph(program, root, lines, forward=kind is GraphKind.USES)

@@ -10,8 +10,9 @@ from explorer.graph.qt_canvas import qt_rect
 from explorer.ui.graph.overview import Overview
 
 MARGIN = 6
-MIN_SIDE = 40
+MIN_SIDE = 28
 MAX_WIDTH = 84
+SHARE_OF_VIEW = 0.1
 MIN_MARKER_HEIGHT = 4
 
 
@@ -33,7 +34,9 @@ class Minimap(QWidget):
         self, overview: Overview, look: Look, bounds: Rect, area: Rect, room: QRectF
     ) -> None:
         tallest = max(MIN_SIDE, room.height() - 2 * MARGIN)
-        scale = min(MAX_WIDTH / bounds.width, tallest / bounds.height)
+        scale = min(
+            min(MAX_WIDTH, room.width() * SHARE_OF_VIEW) / bounds.width, tallest / bounds.height
+        )
         width = round(max(MIN_SIDE, bounds.width * scale))
         height = round(max(MIN_SIDE, bounds.height * scale))
         self.setGeometry(round(room.right()) - width - MARGIN, MARGIN, width, height)
