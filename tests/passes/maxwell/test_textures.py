@@ -68,7 +68,8 @@ def test_each_operation_becomes_an_indexed_one_with_its_operands(use, kind, writ
         ("%x = shl %a, 12 | %h = shr %x, 12", A._replace(mask=0xFFFFF)),
         ("%h = bit_extract %a, 16, 8", A._replace(drop=16, mask=0xFF)),
         (
-            "branch %c, x, y | x: | %k = load_constant 2, 0x20 | jump y | y: | %h = phi [top: %a], [x: %k]",
+            "branch %c, x, y | x: | %k = load_constant 2, 0x20 | jump y | y: |"
+            "%h = phi [top: %a], [x: %k]",
             A,
         ),
         ("jump x | x: | %h = phi [top: %a], [x: %h] | branch %c, x, y | y:", A),
@@ -130,7 +131,8 @@ def test_an_array_is_as_long_as_the_run_of_handles_in_the_state():
 
 def test_tables_are_sorted_and_equal_descriptors_merge():
     uses = """%u = texture_handle %b
-        image_read %u, x=0 {dim=1d} | sample %u, x=0 {dim=1d} | image_write %u, 0, 0, 0, 0, x=0 {dim=1d}
+        image_read %u, x=0 {dim=1d} | sample %u, x=0 {dim=1d}
+        image_write %u, 0, 0, 0, 0, x=0 {dim=1d}
         sample %t, x=0, y=0 {dim=2d} | gather %t, x=0, y=0 {dim=2d}
         sample %t, x=0, y=0, compare=1 {dim=2d} | fetch %t, x=0 {dim=buffer}"""
     rows = [
