@@ -1,5 +1,6 @@
 """Machine words to instructions. Nothing here makes text."""
 
+from functools import lru_cache
 from struct import Struct
 
 from explorer.frontends.gcn import encodings
@@ -25,7 +26,7 @@ _UNKNOWN = Opcode("unknown", encodings.UNKNOWN, 0, "", "")
 class Instruction:
     """One decoded instruction; `instruction["vdst"]` reads a field of its encoding."""
 
-    __slots__ = ("address", "bits", "encoding", "opcode", "size")
+    __slots__ = ("address", "bits", "encoding", "opcode", "operands", "size")
 
     def __init__(
         self, address: int, size: int, bits: int, encoding: Encoding, opcode: Opcode
@@ -36,6 +37,8 @@ class Instruction:
         """All its words, the first lowest."""
         self.encoding = encoding
         self.opcode = opcode
+        self.operands: tuple[tuple[int, ...], tuple[int, ...]] | None = None
+        """Where `alu_operands` keeps its answer."""
 
     def __getitem__(self, field: str) -> int:
         low, mask = self.encoding.fields[field]
@@ -78,20 +81,26 @@ def decode(code: bytes, offset: int, base: int = 0) -> Instruction:
     if offset + 4 > len(code):
         return _truncated(code, offset, base)
     (word,) = _read_word(code, offset)
-    encoding = BY_SELECTOR[word >> SELECTOR_SHIFT]
-    if encoding is encodings.UNKNOWN:
-        return Instruction(base + offset, 4, word, encoding, _UNKNOWN)
-    low, mask = encoding.fields.get("op", (0, 0))
-    number = word >> low & mask
-    opcode = BY_NUMBER[encoding].get(number) or _unknown_opcode(encoding, number)
-    if encoding is encodings.VOP3 and len(opcode.results) == 2:
-        encoding = encodings.VOP3B
-    if encoding.size == 4 and not _has_literal(word, encoding, opcode):
+    encoding, opcode, size = _classify(word)
+    if size == 4:
         return Instruction(base + offset, 4, word, encoding, opcode)
     if offset + 8 > len(code):
         return _truncated(code, offset, base)
     (second,) = _read_word(code, offset + 4)
     return Instruction(base + offset, 8, word | second << 32, encoding, opcode)
+
+
+@lru_cache(maxsize=1 << 14)
+def _classify(word: int) -> tuple[Encoding, Opcode, int]:
+    encoding = BY_SELECTOR[word >> SELECTOR_SHIFT]
+    if encoding is encodings.UNKNOWN:
+        return encoding, _UNKNOWN, 4
+    low, mask = encoding.fields.get("op", (0, 0))
+    number = word >> low & mask
+    opcode = BY_NUMBER[encoding].get(number) or _unknown_opcode(encoding, number)
+    if encoding is encodings.VOP3 and len(opcode.results) == 2:
+        encoding = encodings.VOP3B
+    return encoding, opcode, 8 if _has_literal(word, encoding, opcode) else encoding.size
 
 
 def _has_literal(word: int, encoding: Encoding, opcode: Opcode) -> bool:

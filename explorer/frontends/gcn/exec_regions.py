@@ -3,8 +3,6 @@
 This serves the listing only. It follows the idioms of compilers and proves nothing.
 """
 
-from dataclasses import dataclass, field, replace
-
 from explorer.frontends.gcn import encodings
 from explorer.frontends.gcn.decoder import Instruction
 from explorer.frontends.gcn.flow import Flow, Site
@@ -28,16 +26,16 @@ def exec_depths(flow: Flow) -> dict[int, int]:
             if depth := min(before, tracker.depth):
                 depths[instruction.address] = depth
         # The path that falls through comes first: a taken branch mostly skips a region.
-        pending += [(to, replace(tracker, saved=dict(tracker.saved))) for to in block.successors]
+        pending += [(to, _Tracker(tracker)) for to in block.successors]
     return depths
 
 
-@dataclass
 class _Tracker:
-    depth: int = 0
-    whole_quads: bool = False
-    saved: dict[int, int] = field(default_factory=dict)
-    """For a register pair that holds a mask derived from EXEC, the depth it came from."""
+    def __init__(self, before: "_Tracker | None" = None) -> None:
+        self.depth: int = before.depth if before else 0
+        self.whole_quads: bool = before.whole_quads if before else False
+        self.saved: dict[int, int] = dict(before.saved) if before else {}
+        """For a register pair that holds a mask derived from EXEC, the depth it came from."""
 
     def step(self, instruction: Instruction) -> None:
         opcode = instruction.opcode

@@ -1,11 +1,13 @@
 """The flow graph of a shader, with calls inlined."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from enum import Enum, auto
+from itertools import pairwise
 from typing import NamedTuple
 
 from explorer.frontends.gcn.code import Code
 from explorer.frontends.gcn.decoder import Instruction
+from explorer.frontends.gcn.opcodes import OPCODES
 from explorer.frontends.gcn.pointers import Pointers
 from explorer.guest.state import Region
 
@@ -13,6 +15,7 @@ _MAX_CALL_DEPTH = 16
 _MAX_CALLS = 1024
 _MAX_ROUTINE_SIZE = 0x4000
 _COMPUTED_JUMPS = ("s_setpc_b64", "s_swappc_b64")
+_ENDING = {"s_endpgm", *_COMPUTED_JUMPS} | {op.name for op in OPCODES.values() if "j" in op.sources}
 
 
 class Site(NamedTuple):
@@ -35,12 +38,11 @@ class Exit(Enum):
     """The block is empty: its address lies outside the code."""
 
 
-@dataclass
-class Block:
+class Block(NamedTuple):
     site: Site
-    instructions: list[Instruction] = field(default_factory=list)
-    exit: Exit = Exit.OUTSIDE
-    successors: tuple[Site, ...] = ()
+    instructions: list[Instruction]
+    exit: Exit
+    successors: tuple[Site, ...]
 
 
 class Surroundings(NamedTuple):
@@ -59,8 +61,7 @@ class Surroundings(NamedTuple):
         return b""
 
 
-@dataclass
-class Flow:
+class Flow(NamedTuple):
     code: Code
     blocks: list[Block]
     """The entry first, and otherwise in the order of the code, with callees at their calls."""
@@ -69,20 +70,20 @@ class Flow:
 def find_flow(main: bytes, surroundings: Surroundings) -> Flow:
     walker = _Walker(Code(main), surroundings)
     walker.discover()
-    starts = sorted(walker.leaders, key=_program_order)
-    return Flow(walker.code, [walker.block_at(site) for site in starts])
+    return Flow(walker.code, sorted(walker.blocks(), key=_program_order))
 
 
-def _program_order(site: Site) -> tuple[int, ...]:
-    return (*(address - 1 for address in site.returns), site.address)
+def _program_order(block: Block) -> tuple[int, ...]:
+    address, returns = block.site
+    return (block.site != Site(0), *(caller - 1 for caller in returns), address)
 
 
 class _Walker:
     def __init__(self, code: Code, surroundings: Surroundings) -> None:
         self.code = code
-        self.leaders = {Site(0)}
+        self._leaders: dict[tuple[int, ...], set[int]] = {(): {0}}
+        self._runs: list[Block] = []
         self._surroundings = surroundings
-        self._exits: dict[Site, tuple[Exit, tuple[Site, ...]]] = {}
         self._calls = 0
 
     def discover(self) -> None:
@@ -90,33 +91,38 @@ class _Walker:
         seen: dict[tuple[int, ...], set[int]] = {}
         pending = [(Site(0), _Trail(self._surroundings))]
         while pending:
-            (address, returns), trail = pending.pop()
+            start, trail = pending.pop()
+            address, returns = start
             visited = seen.setdefault(returns, set())
+            run: list[Instruction] = []
             while address not in visited and (instruction := self.code.at(address)):
                 visited.add(address)
-                if _ends_block(instruction):
+                run.append(instruction)
+                if instruction.opcode.name in _ENDING:
+                    trail.instructions += run[:-1]
                     exit, successors = self._exit(instruction, returns, trail)
-                    self._exits[Site(address, returns)] = exit, successors
-                    self.leaders.update(successors)
                     pending += [(site, trail.then(instruction)) for site in successors]
                     break
-                trail.instructions.append(instruction)
-                address = instruction.end
+                address += instruction.size
             else:
-                self.leaders.add(Site(address, returns))
+                exit, successors = Exit.JUMP, (Site(address, returns),)
+            for site in successors:
+                self._leaders.setdefault(site.returns, set()).add(site.address)
+            if run:
+                self._runs.append(Block(start, run, exit, successors))
 
-    def block_at(self, site: Site) -> Block:
-        block = Block(site)
-        while instruction := self.code.at(site.address):
-            block.instructions.append(instruction)
-            if site in self._exits:
-                block.exit, block.successors = self._exits[site]
-                break
-            site = Site(instruction.end, site.returns)
-            if site in self.leaders:
-                block.exit, block.successors = Exit.JUMP, (site,)
-                break
-        return block
+    def blocks(self) -> Iterator[Block]:
+        """Cut the straight runs wherever a path enters them."""
+        for (_, returns), run, exit, successors in self._runs:
+            leaders = self._leaders[returns]
+            starts = [n for n, instruction in enumerate(run) if instruction.address in leaders]
+            sites = [Site(run[start].address, returns) for start in starts]
+            for n, (start, stop) in enumerate(pairwise(starts)):
+                yield Block(sites[n], run[start:stop], Exit.JUMP, (sites[n + 1],))
+            yield Block(sites[-1], run[starts[-1] :], exit, successors)
+        for returns, leaders in self._leaders.items():
+            outside = (address for address in leaders if self.code.at(address) is None)
+            yield from (Block(Site(address, returns), [], Exit.OUTSIDE, ()) for address in outside)
 
     def _exit(
         self, instruction: Instruction, returns: tuple[int, ...], trail: "_Trail"
@@ -159,11 +165,6 @@ class _Walker:
             return pointer.value - start
         routine = known.read(pointer.value, _MAX_ROUTINE_SIZE)
         return self.code.append(routine) if routine else None
-
-
-def _ends_block(instruction: Instruction) -> bool:
-    opcode = instruction.opcode
-    return "j" in opcode.sources or opcode.name == "s_endpgm" or opcode.name in _COMPUTED_JUMPS
 
 
 class _Trail:

@@ -2,6 +2,7 @@
 
 from explorer.frontends.gcn import encodings
 from explorer.frontends.gcn.decoder import Instruction
+from explorer.frontends.gcn.opcodes import expand
 from explorer.frontends.gcn.operands import ALU_ENCODINGS, M0, VGPR, alu_operands
 from explorer.frontends.gcn.usage import Usage
 from explorer.ir.program import Stage
@@ -9,6 +10,8 @@ from explorer.ir.program import Stage
 MOST_USER_SGPRS = 16
 _FIRST_POSITION_TARGET = 12
 _SCALING = ("s_lshl_b32", "s_mul", "v_mad_u32_u24", "v_mul_u32_u24", "v_mul_lo", "v_lshl")
+_MASK_LOGIC = tuple(expand("s_{and,or,xor,andn2,orn2}_b64"))
+_WAVE_INDEX_FIELDS = (0xFC0, 0x60006)
 _MEMORY = (encodings.SMRD, encodings.MUBUF, encodings.MTBUF, encodings.MIMG)
 _BARYCENTRICS = (0x02, 0x06, 0x26, 0x66, 0x67, 0x77)
 """The likeliest SPI_PS_INPUT_ADDR for one pair of barycentrics, two pairs, and so on."""
@@ -50,47 +53,53 @@ def reads_as_float(usage: Usage, vgpr: int) -> bool:
     return ("f", VGPR + vgpr) in zip(reader.opcode.sources, alu_operands(reader)[1], strict=False)
 
 
-def local_id_count(usage: Usage) -> int:
-    return max((vgpr + 1 for vgpr in usage.vgpr_inputs if vgpr < 3), default=1)
-
-
-def _is_descriptor(code: int, reader: Instruction) -> bool:
-    return reader.encoding in _MEMORY and not _is_offset(code, reader)
-
-
 def _is_offset(code: int, reader: Instruction) -> bool:
     return "soffset" in reader.encoding.fields and reader["soffset"] == code
 
 
-def _inputs_without_wave_offsets(usage: Usage) -> list[int]:
-    """The offsets of scratch and rings come last, and go straight into buffer instructions."""
-    inputs = list(usage.sgpr_inputs)
-    while inputs and _is_offset(inputs[-1], usage.sgpr_inputs[inputs[-1]]):
-        inputs.pop()
-    return inputs
+def _consumers(usage: Usage) -> dict[int, Instruction]:
+    """For each SGPR that the hardware may have filled, the first to use it other than by a copy.
+
+    Left out are the wave offsets at the end, which go straight into buffer instructions, and the
+    masks that LLVM builds on top of whatever a register held.
+    """
+    consumers = {}
+    offsets = set()
+    for code, reader in usage.sgpr_inputs.items():
+        within_reach = code <= MOST_USER_SGPRS or code - 1 in consumers
+        if within_reach and not reader.opcode.name.startswith(_MASK_LOGIC):
+            holder, consumers[code] = usage.follow_copies(code)
+            offsets |= {code} if _is_offset(holder, consumers[code]) else set()
+    while consumers and max(consumers) in offsets:
+        consumers.popitem()
+    return consumers
 
 
 def guess_user_sgprs(usage: Usage, stage: Stage) -> int:
     """How many SGPRs hold user data, outside compute shaders."""
+    consumers = _consumers(usage)
+    count = max(consumers, default=-1) + 1
     # M0 takes a pixel shader's first system SGPR, and a geometry shader's second.
-    if stage in ("fragment", "geometry"):
-        for code, reader in usage.sgpr_inputs.items():
-            if reader.opcode.name == "s_mov_b32" and reader["sdst"] == M0:
-                return min(max(code - (stage == "geometry"), 0), MOST_USER_SGPRS)
-    return min(max(_inputs_without_wave_offsets(usage), default=-1) + 1, MOST_USER_SGPRS)
+    for code, reader in consumers.items() if stage in ("fragment", "geometry") else ():
+        if reader.opcode.name == "s_mov_b32" and reader["sdst"] == M0:
+            count = min(count, max(code - (stage == "geometry"), 0))
+    return min(count, MOST_USER_SGPRS)
 
 
-def guess_group_ids(usage: Usage) -> tuple[int, int]:
-    """For a compute shader: how many SGPRs hold user data, and how many group ids follow them."""
-    inputs = _inputs_without_wave_offsets(usage)
-    end = max(inputs, default=-1) + 1
-    first = end
-    while end - first < 3 and (reader := usage.sgpr_inputs.get(first - 1)):
-        likely = end - first < local_id_count(usage) or reader.opcode.name.startswith(_SCALING)
-        if _is_descriptor(first - 1, reader) or not (likely or first > MOST_USER_SGPRS):
+def guess_compute_rsrc2(usage: Usage) -> int:
+    """Group ids come last, and are mostly scaled by the group size and added to the local ids."""
+    consumers = _consumers(usage)
+    end = max(consumers, default=-1) + 1
+    has_group_info = bool(consumers) and consumers[end - 1].literal in _WAVE_INDEX_FIELDS
+    first = end = end - has_group_info
+    local_ids = max((vgpr + 1 for vgpr in usage.vgpr_inputs if vgpr < 3), default=1)
+    while end - first < 3 and (reader := consumers.get(first - 1)):
+        likely = end - first < local_ids or reader.opcode.name.startswith(_SCALING)
+        if reader.encoding in _MEMORY or not (likely or first > MOST_USER_SGPRS):
             break
         first -= 1
-    return min(first, MOST_USER_SGPRS), end - first
+    users, groups = min(first, MOST_USER_SGPRS), (1 << end - first) - 1
+    return users << 1 | groups << 7 | has_group_info << 10 | local_ids - 1 << 11
 
 
 def guess_pixel_inputs(usage: Usage) -> int:

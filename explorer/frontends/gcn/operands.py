@@ -64,7 +64,9 @@ def alu_operands(instruction: Instruction) -> Operands:
 
     Either may run longer than the signature.
     """
-    return _LAYOUTS[instruction.encoding](instruction)
+    if instruction.operands is None:
+        instruction.operands = _LAYOUTS[instruction.encoding](instruction)
+    return instruction.operands
 
 
 def _vector_result(instruction: Instruction) -> int:

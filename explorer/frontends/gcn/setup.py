@@ -75,15 +75,15 @@ class Setup:
             )
             self.assume(f"pgm_rsrc2 is not known; {count} SGPRs are taken to hold user data")
             return min(count, 31) << 1
-        count, groups = guesses.guess_group_ids(self.usage)
+        rsrc2 = guesses.guess_compute_rsrc2(self.usage)
+        count, groups = rsrc2 >> 1 & 31, (rsrc2 >> 7 & 7).bit_count()
         if given is not None:
-            count, groups = len(given), min(max(count + groups - len(given), 0), 3)
+            count, groups = min(len(given), 31), min(max(count + groups - len(given), 0), 3)
         self.assume(
             f"pgm_rsrc2 is not known; {count} SGPRs are taken to hold user data, "
             f"and the next {groups} the group id"
         )
-        local_ids = guesses.local_id_count(self.usage)
-        return min(count, 31) << 1 | (1 << groups) - 1 << 7 | local_ids - 1 << 11
+        return count << 1 | (1 << groups) - 1 << 7 | rsrc2 & -1 << 10
 
     @property
     def user_sgprs(self) -> int:

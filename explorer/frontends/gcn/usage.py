@@ -1,13 +1,14 @@
 """What a shader's code shows of the registers that it expects to find filled."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import chain
 
 from explorer.frontends.gcn.accesses import PAIRS, Accesses, scalar_accesses, vector_accesses
 from explorer.frontends.gcn.decoder import Instruction
 from explorer.frontends.gcn.flow import Flow, Site
 from explorer.frontends.gcn.liveness import Liveness, scalar_step, vector_step
-from explorer.frontends.gcn.operands import SGPR_COUNT
+from explorer.frontends.gcn.operands import M0, SGPR_COUNT
 
 
 def set_bits(mask: int) -> list[int]:
@@ -48,19 +49,37 @@ class Usage:
     @cached_property
     def vgprs_named(self) -> int:
         """One more than the highest VGPR that an instruction names."""
-        every = (each for block in self.vectors.accesses.values() for each in block)
+        every = _every(self.vectors)
         return max(((reads | writes).bit_length() for reads, writes in every), default=0)
+
+    def follow_copies(self, code: int) -> tuple[int, Instruction]:
+        """The register and instruction in which an input is first more than moved."""
+        holders, last = 1 << code, (code, self.sgpr_inputs[code])
+        for instruction, (reads, writes) in zip(
+            self.instructions, _every(self.scalars), strict=True
+        ):
+            found, holders = _as_words(reads) & holders, holders & ~writes
+            if found and instruction.opcode.name == "s_mov_b32" and instruction["sdst"] != M0:
+                holders |= writes
+            elif found:
+                return found.bit_length() - 1, instruction
+            if not holders:
+                break
+        return last
 
     def _inputs(self, liveness: Liveness, view: Callable[[int], int]) -> dict[int, Instruction]:
         wanted = view(liveness.at_start[Site(0)])
-        every: list[Accesses] = [each for block in liveness.accesses.values() for each in block]
         readers: dict[int, Instruction] = {}
-        for instruction, (reads, writes) in zip(self.instructions, every, strict=True):
+        for instruction, (reads, writes) in zip(self.instructions, _every(liveness), strict=True):
             if not wanted:
                 break
             readers |= dict.fromkeys(set_bits(view(reads) & wanted), instruction)
             wanted &= ~(view(reads) | writes)
         return dict(sorted(readers.items()))
+
+
+def _every(liveness: Liveness) -> Iterator[Accesses]:
+    return chain.from_iterable(liveness.accesses.values())
 
 
 def _as_words(mask: int) -> int:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from explorer.ir.op import FLAG, NUMBER, Attr, Effect, Op, T, choice, family
+from explorer.ir.op import FLAG, NUMBER, Attr, Effect, Op, T, choice, family, one_of
 from explorer.ir.opcodes.memory import ATOMIC_OPERATION
 from explorer.ir.types import BUFFER, F32, F32X4, IMAGE, S32, SAMPLER, U32, U64, VOID
 
@@ -21,6 +21,18 @@ def _first_lane(mask: Any) -> Any:
 
 USER_DATA = Op("user_data", U32, (), "A register that the driver set.", attrs={"register": NUMBER})
 CODE_ADDRESS = Op("code_address", U64, (), "Where the shader's first code word lies in memory.")
+WAVE_OFFSET = Op(
+    "wave_offset",
+    U32,
+    (),
+    "Where the wave's part of scratch or a ring starts, or its first patch. Each wave has its own "
+    "here, so this is 0; it shows the passes which memory an access goes to.",
+    attrs={
+        "name": one_of(
+            "scratch", "es_output", "gs_input", "gs_output", "off_chip", "tess_factors", "patch"
+        )
+    },
+)
 LOAD_POINTER = Op("load_pointer", U32, (U64, U32), "The constant word at address + byte offset.")
 BUFFER_SHARP = Op("buffer_sharp", BUFFER, (U32,) * 4, "The buffer that a V# describes.")
 IMAGE_SHARP = Op("image_sharp", IMAGE, (U32,) * 8, "The texture or image that a T# describes.")

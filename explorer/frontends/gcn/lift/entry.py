@@ -1,12 +1,13 @@
 """What the hardware and the fetch shader leave in the registers before a shader's own code."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import count
 
 from explorer.frontends.gcn import guesses
 from explorer.frontends.gcn.flow import Site
 from explorer.frontends.gcn.lift.wave import Wave
-from explorer.frontends.gcn.operands import EXEC, SGPR_COUNT, VGPR_COUNT
+from explorer.frontends.gcn.operands import EXEC, VGPR_COUNT
 from explorer.frontends.gcn.usage import set_bits
 from explorer.ir import opcodes as ops
 from explorer.ir.operands import Input, Operand
@@ -16,15 +17,21 @@ from explorer.ir.types import BOOL, F32, U64
 _FIRST_FETCHED = 4
 _LOCATIONS = 32
 _FRONT_FACE_AS_INTEGER = 1 << 24
-# Each wave has rings and scratch of its own here, so their offsets are 0, as is the wave's id.
-_WAVE_OFFSETS: dict[Stage, int] = {
-    "vertex": 1,
-    "tess_control": 2,
-    "tess_eval": 3,
-    "geometry": 2,
-    "fragment": 1,
-    "compute": 0,
+_WAVE_OFFSETS: dict[Stage, tuple[str | None, ...]] = {
+    "tess_control": ("off_chip", "tess_factors"),
+    "tess_eval": (None, "off_chip"),
+    "geometry": ("gs_output", None),
+    "fragment": (None,),
 }
+"""The SGPRs after the user data. None is one that means nothing here, such as the wave's id."""
+_FEEDING_GEOMETRY: dict[Stage, tuple[str | None, ...]] = {
+    "vertex": ("es_output",),
+    "tess_eval": ("off_chip", None, "es_output"),
+}
+
+
+def _offset(wave: Wave, name: str | None) -> Input:
+    return 0
 
 
 def _system(wave: Wave, name: str, component: int = 0) -> Operand:
@@ -40,13 +47,10 @@ def lift_entry(wave: Wave) -> None:
         running = wave.emit(ops.AND[BOOL], running, covered)
     wave.write_pair(EXEC, wave.emit(ops.BALLOT[U64], running))
     wave.builder.commit()
-    sgprs = _sgprs(wave)[:SGPR_COUNT]
+    sgprs = _sgprs(wave)
     for low in range(0, len(sgprs), 2):
-        pair = [
-            (code, make) for code, make in enumerate(sgprs[low : low + 2], low) if wave.needs(code)
-        ]
-        if pair:
-            wave.write_sgprs(pair[0][0], [make() for _, make in pair])
+        if needed := [code for code in (low, low + 1) if code < len(sgprs) and wave.needs(code)]:
+            wave.write_sgprs(needed[0], [sgprs[code]() for code in needed])
             wave.builder.commit()
     for number, value in enumerate(_VGPRS[setup.stage](wave)):
         if value is not None:
@@ -56,25 +60,22 @@ def lift_entry(wave: Wave) -> None:
 
 def _sgprs(wave: Wave) -> list[Callable[[], Input]]:
     setup = wave.setup
-
-    def user_data(register: int) -> Callable[[], Input]:
-        return lambda: wave.emit(ops.USER_DATA, register=register)
-
-    def group_id(axis: int) -> Callable[[], Input]:
-        return lambda: _system(wave, "group_id", axis)
-
-    def group_info() -> Input:
-        index = _system(wave, "subgroup_id")
-        first = wave.emit(
-            ops.SELECT, wave.emit(ops.IEQ, index, 0), 1 << 31 | setup.waves, setup.waves
-        )
-        return wave.emit(ops.OR, first, wave.emit(ops.SHL, index, 6))
-
-    sgprs = [user_data(register) for register in range(setup.user_sgprs)]
+    sgprs: list[Callable[[], Input]] = [
+        partial(wave.emit, ops.USER_DATA, register=code) for code in range(setup.user_sgprs)
+    ]
     if setup.stage == "compute":
-        sgprs += [group_id(axis) for axis in set_bits(setup.rsrc2 >> 7 & 7)]
-        sgprs += [group_info] * (setup.rsrc2 >> 10 & 1)
-    return sgprs + [lambda: 0] * (_WAVE_OFFSETS[setup.stage] + 1)
+        sgprs += [partial(_system, wave, "group_id", n) for n in set_bits(setup.rsrc2 >> 7 & 7)]
+        sgprs += [partial(_group_info, wave)] * (setup.rsrc2 >> 10 & 1)
+    offsets = _WAVE_OFFSETS.get(setup.stage, ())
+    if not setup.usage.uses("exp", "ds_write"):
+        offsets = _FEEDING_GEOMETRY.get(setup.stage, offsets)
+    return sgprs + [partial(_offset, wave, name) for name in (*offsets, "scratch")]
+
+
+def _group_info(wave: Wave) -> Input:
+    index, waves = _system(wave, "subgroup_id"), wave.setup.waves
+    count = wave.emit(ops.SELECT, wave.emit(ops.IEQ, index, 0), 1 << 31 | waves, waves)
+    return wave.emit(ops.OR, count, wave.emit(ops.SHL, index, 6))
 
 
 Vgprs = list[Input | None]
@@ -136,16 +137,20 @@ def _front_face(wave: Wave, vgpr: int) -> Input:
 
 def _geometry(wave: Wave) -> Vgprs:
     """The input ring is taken to hold just this primitive, so vertex n lies at offset n."""
-    return [0, 1, _system(wave, "primitive_id"), 2, 3, 4, 5, _system(wave, "invocation_id")]
+    first = _offset(wave, "gs_input")
+    vertices: Vgprs = [wave.folded(ops.IADD, first, n) for n in range(6)]
+    primitive, invocation = _system(wave, "primitive_id"), _system(wave, "invocation_id")
+    return [*vertices[:2], primitive, *vertices[2:], invocation]
 
 
 def _hull(wave: Wave) -> Vgprs:
-    return [_system(wave, "primitive_id"), wave.emit(ops.SHL, _system(wave, "invocation_id"), 8)]
+    invocation = wave.emit(ops.SHL, _system(wave, "invocation_id"), 8)
+    return [_system(wave, "primitive_id"), wave.emit(ops.OR, invocation, _offset(wave, "patch"))]
 
 
 def _domain(wave: Wave) -> Vgprs:
     u, v = (_system(wave, "tess_coord", axis) for axis in (0, 1))
-    return [u, v, 0, _system(wave, "primitive_id")]
+    return [u, v, _offset(wave, "patch"), _system(wave, "primitive_id")]
 
 
 _VGPRS: dict[Stage, Callable[[Wave], Vgprs]] = {
