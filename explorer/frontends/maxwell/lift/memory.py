@@ -36,8 +36,8 @@ class Space(NamedTuple):
 GLOBAL = Space(ops.LOAD_GLOBAL, ops.STORE_GLOBAL, ops.ATOMIC_GLOBAL)
 SHARED = Space(ops.LOAD_SHARED, ops.STORE_SHARED, ops.ATOMIC_SHARED)
 LOCAL = Space(ops.LOAD_LOCAL, ops.STORE_LOCAL, None)
-# CUDA maps shared and local memory into the generic address space. The low word of each window's
-# address is at this offset of c[0], and the high word 0x100 bytes further on.
+# CUDA maps shared and local memory into the generic address space, below 4 GiB. These offsets of
+# c[0] hold the addresses of the two windows.
 _WINDOWS = {0x0: SHARED, 0x4: LOCAL}
 
 Access = Callable[[Context, Instruction, Space, Operand], None]
@@ -141,8 +141,8 @@ def generic(access: Access) -> Lifter:
         arms: list[tuple[Operand, Callable[[], None]]] = []
         for slot, space in _WINDOWS.items() if ctx.header.driver == "cuda" else ():
             if (0, slot) in ctx.constants and (space.atomic or access is not _atomic):
-                base = (ctx.emit(ops.LOAD_CONSTANT, 0, slot + high) for high in (0, 0x100))
-                offset = ctx.emit(ops.ISUB[U64], address, ctx.emit(ops.PACK64, *base))
+                base = ctx.emit(ops.PACK64, ctx.emit(ops.LOAD_CONSTANT, 0, slot), 0)
+                offset = ctx.emit(ops.ISUB[U64], address, base)
                 inside = ctx.emit(ops.ILT[U64], offset, _WINDOW_SIZE)
                 arms.append(
                     (inside, partial(access, ctx, inst, space, ctx.emit(ops.LOW32, offset)))

@@ -9,7 +9,7 @@ from explorer.frontends.maxwell.lift.memory import (
     report_no_fault,
     size_of,
 )
-from explorer.frontends.maxwell.lift.textures import bound_handle
+from explorer.frontends.maxwell.lift.textures import between, bound_handle, last_index
 from explorer.ir import opcodes as ops
 from explorer.ir.operands import ZERO, Operand
 from explorer.ir.types import S32, U32, Type
@@ -22,7 +22,6 @@ _SHAPES = {
     "2D_ARRAY": ("2d_array", ("x", "y", "layer")),
     "3D": ("3d", ("x", "y", "z")),
 }
-_SIZE_COMPONENTS = {"x": 0, "y": 1, "z": 2, "layer": 2}
 
 
 def _texel(
@@ -39,12 +38,11 @@ def _texel(
     if inst.choice("clamp") == "NEAR":
         size = ctx.emit(ops.QUERY_SIZE, image, dim=dimension)
         for axis, value in position.items():
-            extent = ctx.emit(ops.EXTRACT[U32], size, component=_SIZE_COMPONENTS[axis])
-            last: Operand = ctx.emit(ops.ISUB, extent, 1)
+            last = last_index(ctx, size, axis)
             if axis == "x" and in_bytes:
                 ctx.assume("the image's texels are taken to be as wide as the access")
                 last = ctx.emit(ops.IMUL, last, bits // 8)
-            position[axis] = ctx.emit(ops.IMIN[S32], ctx.clamp(value, 0, None, S32), last)
+            position[axis] = between(ctx, value, last)
     return image, {"dim": dimension, "bytes": in_bytes, **position}
 
 

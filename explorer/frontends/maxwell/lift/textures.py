@@ -26,6 +26,7 @@ _DIMENSIONS = {
     "CUBE": "cube",
     "ARRAY_CUBE": "cube_array",
 }
+_SIZE_COMPONENTS = {"x": 0, "y": 1, "z": 2, "layer": 2, "lod": 3}
 _FIXED_POINT = 256.0
 
 Arguments = Iterator[Operand]
@@ -146,6 +147,29 @@ def sample(ctx: Context, inst: Instruction) -> None:
     _write_texel(ctx, inst, ctx.emit(ops.SAMPLE, texture, dim=dimension, **roles))
 
 
+def last_index(ctx: Context, size: Operand, role: str) -> Operand:
+    return ctx.emit(ops.ISUB, ctx.emit(ops.EXTRACT[U32], size, component=_SIZE_COMPONENTS[role]), 1)
+
+
+def between(ctx: Context, value: Operand, last: Operand) -> Operand:
+    return ctx.emit(ops.IMIN[S32], ctx.clamp(value, 0, None, S32), last)
+
+
+def _clamp_to_edges(
+    ctx: Context, texture: Operand, dimension: str, level: Operand, roles: Roles
+) -> Operand:
+    """Move the position in `roles` so that the texel is inside, and give a level that exists."""
+    if level is not ZERO:
+        top = ctx.emit(ops.QUERY_SIZE, texture, dim=dimension, lod=0)
+        level = between(ctx, level, last_index(ctx, top, "lod"))
+    size = ctx.emit(ops.QUERY_SIZE, texture, dim=dimension, lod=level)
+    for axis in [each for each in roles if each in _SIZE_COMPONENTS]:
+        offset = roles.get(f"offset_{axis}", ZERO)
+        inside = between(ctx, ctx.add(roles[axis], offset), last_index(ctx, size, axis))
+        roles[axis] = inside if offset is ZERO else ctx.emit(ops.ISUB, inside, offset)
+    return level
+
+
 def fetch(ctx: Context, inst: Instruction) -> None:
     dimension, has_level = _dimension(inst), _level(ctx, inst) == "LL"
     if dimension.startswith("cube"):
@@ -158,6 +182,8 @@ def fetch(ctx: Context, inst: Instruction) -> None:
     level = next(second) if has_level else ZERO
     if has_offsets:
         roles |= _offsets(ctx, dimension, next(second), 0, 4)
+    if inst["cl"]:
+        level = _clamp_to_edges(ctx, texture, dimension, level, roles)
     roles |= {"sample": next(second)} if has_sample else {"lod": level}
     _write_texel(ctx, inst, ctx.emit(ops.FETCH, texture, dim=dimension, **roles))
 
