@@ -72,7 +72,7 @@ def _on_face(face: Array, vector: Array) -> Array:
 
 
 def _project(direction: Array) -> tuple[Array, Array]:
-    """The face that a direction points at, and the place on it from 0 to 1. Ties go to z, then y."""
+    """The face that a direction points at, and where on it, from 0 to 1. Ties go to z, then y."""
     x, y, z = np.abs(direction)
     axis = np.where((z >= x) & (z >= y), 2, np.where(y >= x, 1, 0))
     face = 2 * axis + (np.choose(axis, direction) < 0)

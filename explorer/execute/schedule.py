@@ -28,11 +28,17 @@ class Schedule:
             }
         )
         self._rank = flow.rank
+        self._headers = {
+            to for at in flow.order for to in flow.successors[at] if self.repeats(at, to)
+        }
         enclosing = _enclosing_loops(flow)
         self._turns: dict[int, Turn] = {}
         for block in flow.order:
             outer = self._turns[enclosing[block]] if block in enclosing else ()
             self._turns[block] = (*outer, self._rank[block])
+
+    def in_loop(self, block: int) -> bool:
+        return len(self._turns.get(block, ())) > 1 or block in self._headers
 
     def repeats(self, source: int, target: int) -> bool:
         return self._rank[target] <= self._rank[source]

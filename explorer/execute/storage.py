@@ -21,7 +21,7 @@ class Writer(NamedTuple):
 
 
 class Storage:
-    """Accesses move a row of bytes for each lane. Padding keeps one at offset 0 always in bounds."""
+    """Accesses move a row of bytes for each lane. Padding keeps offset 0 always in bounds."""
 
     def __init__(self, size: int, content: bytes | None = None) -> None:
         """Without `content` every byte starts undefined; a short one is followed by zeros."""
@@ -53,6 +53,18 @@ class Storage:
         self._writers[places, 0] = value + 1
         self._writers[places, 1] = invocations[:, None]
 
+    @property
+    def has_defined_writes(self) -> bool:
+        if "_writers" not in vars(self):
+            return False
+        written = self._writers[:, 0] != 0
+        return bool(written.any() if self.defined is None else self.defined[written].any())
+
+    def words(self) -> Tracked:
+        end = self.size + -self.size % 4
+        shadow = None if self.defined is None else ~self.defined[:end].view(np.uint32)
+        return Tracked(self.data[:end].view(np.uint32), shadow)
+
     def writer(self, offset: int) -> Writer | None:
         value, invocation = self._writers[offset].tolist()
         return Writer(Value(value - 1), invocation) if value else None
@@ -80,9 +92,9 @@ class AddressSpace:
 
     def __init__(self, regions: Sequence[Region]) -> None:
         self.regions = sorted(region for region in regions if region.data)
-        content = b"".join(region.data for region in self.regions)
-        self.storage = Storage(len(content), content)
-        self._offsets = np.cumsum([0, *(len(region.data) for region in self.regions)])
+        padded = [data + bytes(-len(data) % 4) for _, data in self.regions]
+        self.storage = Storage(sum(map(len, padded)), b"".join(padded))
+        self._offsets = np.cumsum([0, *map(len, padded)])
         # An empty region in front catches the addresses below the first.
         self._starts = np.array([0, *(region.address for region in self.regions)], np.uint64)
         self._sizes = np.array([0, *(len(region.data) for region in self.regions)], np.uint64)

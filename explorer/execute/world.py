@@ -3,8 +3,6 @@
 from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
-
 from explorer.execute.launch import Launch
 from explorer.execute.results import Results
 from explorer.execute.storage import AddressSpace, Storage
@@ -36,6 +34,19 @@ class Output(NamedTuple):
     def components(self) -> int:
         return ATTRIBUTES.get(self.attribute, 1)
 
+    def describe(self, component: int) -> str:
+        if self.attribute not in ATTRIBUTES:
+            return f"the mark {self}"
+        return f"output {self}" + (f"[{component}]" if self.components > 1 else "")
+
+    def new_storage(self, invocations: int) -> Storage:
+        """What is no attribute is a mark, such as `emitted`, and starts as 0."""
+        size = 4 * self.components * invocations
+        return Storage(size, None if self.attribute in ATTRIBUTES else b"")
+
+
+DISCARDED = Output("discarded")
+
 
 def with_implied_memory(state: State, code: bytes) -> State:
     """GCN reads constants behind its code, and its global data share has an address here."""
@@ -59,7 +70,6 @@ class World:
         self.columns: dict[tuple[str, int], Array] = {}
         """The components of the state's inputs that have been read."""
         self.outputs: dict[Output, Storage] = {}
-        self.discarded = np.zeros(self.launch.invocations, bool)
         self.reached: set[int] = set()
         self.executed = 0
         """The most instructions that one batch of lanes took."""
@@ -80,8 +90,14 @@ class World:
 
     def output(self, output: Output) -> Storage:
         if output not in self.outputs:
-            self.outputs[output] = Storage(4 * output.components * self.launch.invocations)
+            self.outputs[output] = output.new_storage(self.launch.invocations)
         return self.outputs[output]
+
+    @property
+    def discarded(self) -> Array:
+        """A boolean for each invocation."""
+        marks = self.outputs.get(DISCARDED) or DISCARDED.new_storage(self.launch.invocations)
+        return marks.words().value.astype(bool)
 
     def report(self, severity: Severity, code: str, inst: Inst, message: str) -> Diagnostic:
         """Only the first report of a kind at a guest instruction is kept."""
@@ -109,9 +125,9 @@ class World:
             for inst in self.program:
                 if inst.op is STORE_OUTPUT:
                     self.output(Output(inst.text("attribute")))
-        return list(self.outputs)
+        return [output for output in self.outputs if output != DISCARDED]
 
     def _rows(self, output: Output) -> list[list[int] | None]:
-        words = np.frombuffer(self.outputs[output].content(), np.uint32)
+        words = self.outputs[output].words().value
         rows = words.reshape(-1, output.components).tolist()
         return [None if gone else row for row, gone in zip(rows, self.discarded, strict=True)]

@@ -1,4 +1,4 @@
-"""Constant, global, shared, local and buffer memory. Low address bits are ignored, as in hardware."""
+"""Constant, global, shared, local and buffer memory. Misaligned addresses are rounded down."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeAlias
@@ -201,6 +201,15 @@ def _store_formatted(machine: Machine, inst: Inst) -> None:
                 access.store(machine, inst, [place], texels.encode(words, element[0]))
 
 
+def places_read(machine: Machine, inst: Inst) -> list[Place]:
+    """Where a load of memory that a state provides starts, in the lanes that know."""
+    address, roles = machine.operands(inst), machine.roles(inst)
+    unsure = doubt([*address, *roles.values()])
+    known = machine.active if unsure is None else machine.active & ~unsure
+    places = STATE_LOADS[inst.op.base](machine, inst, address, roles, 4)
+    return [place.only(known) for place in places]
+
+
 def _user_data(machine: Machine, inst: Inst) -> Tracked:
     words, register = machine.world.state.user_data or (), inst.number("register")
     if not 0 <= register < len(words):
@@ -208,10 +217,14 @@ def _user_data(machine: Machine, inst: Inst) -> Tracked:
     return machine.constant(words[register])
 
 
+STATE_LOADS: dict[Op, Locate] = {
+    ops.LOAD_CONSTANT: _constant,
+    ops.LOAD_POINTER: _pointer,
+    ops.LOAD_GLOBAL: _global,
+    ops.LOAD_BUFFER: _buffer,
+}
 HANDLERS: dict[Op, Handler] = {
-    ops.LOAD_CONSTANT: _loader(_constant),
-    ops.LOAD_POINTER: _loader(_pointer),
-    ops.LOAD_GLOBAL: _loader(_global),
+    **{op: _loader(locate) for op, locate in STATE_LOADS.items()},
     ops.STORE_GLOBAL: _storer(_global),
     ops.ATOMIC_GLOBAL: _updater(_global),
     ops.LOAD_SHARED: _loader(_shared),
@@ -219,12 +232,12 @@ HANDLERS: dict[Op, Handler] = {
     ops.ATOMIC_SHARED: _updater(_shared),
     ops.LOAD_LOCAL: _loader(_local),
     ops.STORE_LOCAL: _storer(_local),
-    ops.LOAD_BUFFER: _loader(_buffer),
     ops.STORE_BUFFER: _storer(_buffer),
     ops.ATOMIC_BUFFER: _updater(_buffer),
     ops.LOAD_FORMATTED: _load_formatted,
     ops.STORE_FORMATTED: _store_formatted,
     ops.USER_DATA: _user_data,
+    ops.WAVE_OFFSET: lambda machine, _: machine.constant(0),
     ops.CODE_ADDRESS: lambda machine, _: machine.constant(
         machine.world.state.code_address or 0, U64
     ),

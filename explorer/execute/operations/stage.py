@@ -10,7 +10,7 @@ from explorer.execute.machine import Handler, Machine
 from explorer.execute.operations import access
 from explorer.execute.operations.lanes import quad_pair
 from explorer.execute.storage import Place
-from explorer.execute.world import Output
+from explorer.execute.world import DISCARDED, Output
 from explorer.guest.state import InputRows
 from explorer.ir import opcodes as ops
 from explorer.ir.meaning.arrays import DTYPES, Array
@@ -87,7 +87,7 @@ def _output_place(machine: Machine, output: Output, component: int, vertex: Arra
 
 def _write(machine: Machine, inst: Inst, output: Output, component: int, value: Tracked) -> None:
     place = _output_place(machine, output, component, None)
-    access.store(machine, inst, [place], access.as_rows(value, 4), f"output {output}.{component}")
+    access.store(machine, inst, [place], access.as_rows(value, 4), output.describe(component))
 
 
 def _store_output(machine: Machine, inst: Inst) -> None:
@@ -141,7 +141,8 @@ def _discard(machine: Machine, inst: Inst) -> None:
     (condition,) = machine.operands(inst)
     machine.require_steady(inst, "the discard's condition", condition)
     dropped = condition.value & machine.effective & machine.lanes.launched
-    machine.world.discarded[machine.lanes.invocation[dropped]] = True
+    with machine.narrowed(dropped):
+        _write(machine, inst, DISCARDED, 0, machine.constant(1))
     machine.helper = machine.helper | dropped
 
 

@@ -1,0 +1,103 @@
+"""Judges two programs on one set of inputs."""
+
+from collections.abc import Iterator
+from itertools import product
+from typing import NamedTuple
+
+from explorer.engine.check.report import Symptom, Verdict
+from explorer.execute.comparison import Words, among, differing, has_results, mismatches, without
+from explorer.execute.interpreter import STEP_LIMIT, Options, interpret
+from explorer.execute.perturbation import perturbed_handlers
+from explorer.execute.world import World
+from explorer.guest.state import State
+from explorer.ir import opcodes as ops
+from explorer.ir.program import Program
+
+APPROXIMATION = 1e-4
+"""How far a float may move, relatively and absolutely, in a step that approximates."""
+_SLOWDOWN = 20
+"""How many times the instructions a pass may make a run take before it counts as endless."""
+_LEAST_LIMIT = 20_000
+_RESULTS = (
+    ops.STORE_OUTPUT, ops.STORE_GLOBAL, ops.STORE_BUFFER, ops.STORE_FORMATTED, ops.IMAGE_WRITE,
+    ops.RAW_WRITE, ops.ATOMIC_GLOBAL, ops.ATOMIC_BUFFER, ops.IMAGE_ATOMIC, ops.RAW_ATOMIC,
+    ops.PLACEHOLDER, ops.OPAQUE,
+)  # fmt: skip
+
+
+class Finding(NamedTuple):
+    verdict: Verdict
+    reason: str = ""
+    symptom: Symptom | None = None
+    words: Words | None = None
+    """The results that differ beyond doubt."""
+    void: bool = False
+    """The inputs showed nothing either way, so other inputs may still decide."""
+
+
+class Trial:
+    def __init__(self, state: State, code: bytes = b"", limit: int = STEP_LIMIT) -> None:
+        self.state, self.code, self.limit = state, code, limit
+
+    def run(self, program: Program, like: World | None = None) -> World:
+        """`like` is a run of an equivalent program, which tells how long this one may take."""
+        return interpret(program, self.state, self.code, Options(self._limit(like)))
+
+    def _limit(self, like: World | None) -> int:
+        if like is None or like.stopped:
+            return self.limit
+        return _SLOWDOWN * like.executed + _LEAST_LIMIT
+
+    def judge(self, before: World, after: World, tolerance: float = 0.0) -> Finding:
+        if before.stopped:
+            reason = f"the step before it does not finish: {before.stopped.message}"
+            return Finding("unknown", reason, void=True)
+        words = differing(before, after, tolerance)
+        if not words and not after.stopped:
+            if has_results(before) or not any(inst.op.base in _RESULTS for inst in before.program):
+                return Finding("same")
+            return Finding("unknown", "these inputs lead to no defined result", void=True)
+        if before.erratic:
+            return Finding("unknown", f"results differ, but before it {before.erratic.message}")
+        if after.stopped:
+            symptom = Symptom(f"it no longer finishes: {after.stopped.message}")
+            return Finding("different", str(symptom), symptom._replace(writer=after.stopped.value))
+        for reason, excused in self._excuses(before, after, tolerance):
+            if not (words := without(words, excused)):
+                return Finding("unknown", reason)
+        symptom = symptom_of(before, after, words)
+        return Finding("different", str(symptom), symptom, words)
+
+    def _excuses(
+        self, before: World, after: World, tolerance: float
+    ) -> Iterator[tuple[str, Words]]:
+        """The words that the earlier program does not pin down, cheapest test first."""
+        options = Options(self._limit(before))
+        backwards = interpret(
+            before.program, self.state, self.code, options._replace(backwards=True)
+        )
+        yield "only results that depend on a race differ", differing(before, backwards)
+        for seed, sign in product((0, 1), (1, -1)) if tolerance else ():
+            handlers = perturbed_handlers(seed, sign)
+            other = interpret(
+                before.program, self.state, self.code, options._replace(handlers=handlers)
+            )
+            reason = "only results that rounding errors can move this far differ"
+            yield reason, differing(before, other, tolerance / 4)
+
+    def shows(
+        self, before: World, finding: Finding, program: Program, tolerance: float
+    ) -> Symptom | None:
+        """How a program that is part of the way to a faulty one has that fault already."""
+        after = self.run(program, before)
+        if after.stopped:
+            return Symptom(f"it no longer finishes: {after.stopped.message}")
+        words = differing(before, after, tolerance)
+        words = among(words, finding.words) if finding.words else words
+        return symptom_of(before, after, words) if words else None
+
+
+def symptom_of(before: World, after: World, words: Words) -> Symptom:
+    location, old, new, writer = next(mismatches(before, after, words))
+    value, lane = writer or (None, None)
+    return Symptom(location, lane, old, new, value)

@@ -1,0 +1,1 @@
+"""Makes up plausible inputs for a shader that comes without a state."""
