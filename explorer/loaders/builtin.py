@@ -13,6 +13,8 @@ _bnsh = Deferred("explorer.loaders.bnsh")
 _yuzu_cache = Deferred("explorer.loaders.yuzu_cache")
 _ryujinx_cache = Deferred("explorer.loaders.ryujinx_cache")
 _orbis = Deferred("explorer.loaders.orbis")
+_dump = Deferred("explorer.loaders.imported.dump")
+_spirv = Deferred("explorer.loaders.imported.spirv")
 
 BUILTIN_LOADERS = (
     Loader(
@@ -103,5 +105,19 @@ BUILTIN_LOADERS = (
         "Shader Explorer's IR text",
         recognise=_ir_text.recognise,
         names=("*.ir",),
+    ),
+    Loader(
+        "emulator-ir",
+        _dump.read,
+        "IR text of shadPS4 or yuzu",
+        recognise=_ir_text.recognise_dump,
+        names=("*irprogram.txt",),
+    ),
+    Loader(
+        "spirv",
+        _spirv.read,
+        "SPIR-V module",
+        signatures=(b"\x03\x02\x23\x07", b"\x07\x23\x02\x03"),
+        names=("*.spv",),
     ),
 )

@@ -1,4 +1,4 @@
-"""Our own IR text."""
+"""Our own IR text, and telling it from an emulator's."""
 
 import re
 
@@ -6,11 +6,18 @@ from explorer.guest.shader import Shader, Snapshot
 from explorer.loaders.base import single
 from explorer.loaders.source import Source
 
-_OPENING = re.compile(r"(\s*;.*\n)*\s*(shader\s+\w+\s*=|b\d+\s*:|%\w+\s*=\s*(?!Op))", re.IGNORECASE)
+_OPENING = re.compile(
+    r"(\s*;.*\n)*+\s*(shader\s+\w+\s*=|b\d+\s*:|%\w+\s*=\s*+(?!Op))", re.IGNORECASE
+)
+_DUMP_OPENING = re.compile(r"\s*Block( \$\d+|\r?\n\[)")
 
 
 def recognise(source: Source) -> bool:
     return bool(_OPENING.match(source.opening_text))
+
+
+def recognise_dump(source: Source) -> bool:
+    return bool(_DUMP_OPENING.match(source.opening_text))
 
 
 def _load(source: Source) -> Shader:

@@ -65,10 +65,10 @@ def _load_bare(source: Source, stage: Stage | None) -> Shader:
 def is_code(data: bytes, start: int) -> bool:
     """Whether scheduling words stand where they must, up to an instruction that ends a shader."""
     end = _first_of(_EXIT + _SELF_BRANCHES, data, start) or start
-    if not (end - start) % _GROUP_SIZE or not any(data[start + 8 : start + 16]):
+    if not (end - start) % _GROUP_SIZE:
         return False
     groups = range(start, end, _GROUP_SIZE)[:_SAMPLED_GROUPS]
-    odd = sum(not _is_scheduling(*struct.unpack_from("<Q", data, at)) for at in groups)
+    odd = sum(not _is_group(*struct.unpack_from("<2Q", data, at)) for at in groups)
     return odd <= len(groups) // 8
 
 
@@ -81,7 +81,8 @@ def _first_of(words: tuple[int, ...], data: bytes, start: int) -> int | None:
     return min((at for places in found for at in islice(places, 1)), default=None)
 
 
-def _is_scheduling(word: int) -> bool:
-    """Most opcodes set one of the two highest bits, and compilers leave both clear here."""
-    barriers = (word >> shift & 7 for shift in (5, 8, 26, 29, 47, 50))
-    return word >> 62 == 0 and _NO_SUCH_BARRIER not in barriers
+def _is_group(scheduling: int, instruction: int) -> bool:
+    """Most opcodes set one of the two highest bits, and compilers leave both clear in a
+    scheduling word. No instruction is zero."""
+    barriers = (scheduling >> shift & 7 for shift in (5, 8, 26, 29, 47, 50))
+    return instruction != 0 and scheduling >> 62 == 0 and _NO_SUCH_BARRIER not in barriers

@@ -1,7 +1,7 @@
 """A folder with one dump for each pass, which steps like a pipeline."""
 
-import os
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 
 from explorer.guest.shader import Shader, Snapshot
@@ -59,6 +59,10 @@ def _dumps(folder: Path, loaders: Sequence[Loader]) -> list[Source]:
 def _step_names(dumps: Sequence[Source]) -> list[str]:
     """The file names, without the dotted parts that all of them start and end with."""
     names = [each.path.name.split(".") for each in dumps]
-    start = len(os.path.commonprefix(names))
-    end = len(os.path.commonprefix([parts[start:][::-1] for parts in names]))
+    start = _common_length(names)
+    end = _common_length([parts[start:][::-1] for parts in names])
     return [".".join(parts[start : len(parts) - end] or parts) for parts in names]
+
+
+def _common_length(names: list[list[str]]) -> int:
+    return len(list(takewhile(lambda parts: len(set(parts)) == 1, zip(*names, strict=False))))

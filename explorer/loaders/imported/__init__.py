@@ -1,0 +1,1 @@
+"""Programs that another translator made: emulators' IR text, and SPIR-V."""
