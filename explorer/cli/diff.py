@@ -5,6 +5,7 @@ Lines are marked + added, - removed, and ~ changed (the old form, then > the new
 examples:
   shader-explorer diff shader.dksh --pass textures
   shader-explorer diff shader.dksh --pass simplify --json
+  shader-explorer diff old.irprogram.txt --against new.irprogram.txt
 """
 
 from argparse import ArgumentParser, Namespace
@@ -15,24 +16,30 @@ from explorer.cli import common
 from explorer.engine.diff import MARKS, block_pairs, counts, rows
 from explorer.engine.reasons import reasons_by_value
 from explorer.engine.translation import Step
+from explorer.ir.journal import Journal
 from explorer.ir.text.printer import format_inst
+from explorer.loaders.matching import renumber
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     common.add_shader(parser)
-    parser.add_argument("--pass", dest="step", metavar="PASS", required=True, help="see `passes`")
+    subject = parser.add_mutually_exclusive_group(required=True)
+    subject.add_argument("--pass", dest="step", metavar="PASS", help="a step that `passes` lists")
+    subject.add_argument("--against", metavar="OTHER", help="compare with another shader or dump")
+    common.add_after(parser)
     common.add_json(parser)
 
 
 def run(args: Namespace) -> int:
-    step = common.open_translation(args).step(args.step)
+    step = _comparison(args) if args.against else common.open_translation(args).step(args.step)
     changes, totals = list(_changes(step)), counts(step.before, step.program)
+    status = common.finish(step.diagnostics) or int(bool(args.against and changes))
     general = [each.reason for each in step.journal.rewrites if each.value is None]
     if args.json:
         declined = [each._asdict() for each in step.journal.declined]
         content = {"name": step.name, **totals._asdict(), "changes": changes, "declined": declined}
         common.print_json(content | {"reasons": general, "failure": step.failure})
-        return common.finish(step.diagnostics)
+        return status
     print(f"{step.name}: {totals.added} added, {totals.removed} removed, {totals.changed} changed")
     for line in (*general, *filter(None, [step.failure])):
         print(f"; {line}")
@@ -44,7 +51,16 @@ def run(args: Namespace) -> int:
         _print_change(change)
     for reason, value, address in step.journal.declined:
         print(f"declined {value!r}{'' if address is None else f' at {address:#x}'}: {reason}")
-    return common.finish(step.diagnostics)
+    return status
+
+
+def _comparison(args: Namespace) -> Step:
+    """The other shader as a step that follows this one, matched by structure."""
+    settings = common.settings_from(args)
+    first, second = (settings.open(each).step(args.after) for each in (args.file, args.against))
+    journal = Journal()
+    journal.diagnostics += second.diagnostics
+    return Step(args.against, renumber(second.program, like=first.program), first, journal)
 
 
 def _changes(step: Step) -> Iterator[dict[str, Any]]:

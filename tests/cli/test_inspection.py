@@ -60,6 +60,18 @@ def test_diff_gives_both_forms_and_the_reason(command):
     assert f"> {sample['after']}" in text
 
 
+def test_diff_compares_two_shaders_whatever_their_numbering(command, tmp_path):
+    text = "%{0} = load_shared 0\n%{1} = iadd %{0}, {2}\nstore_shared 4, %{1}\nreturn"
+    for name, parts in {"a": (1, 2, 5), "b": (9, 7, 5), "c": (9, 7, 6)}.items():
+        (tmp_path / f"{name}.ir").write_text(text.format(*parts))
+    same, other = (
+        command("diff", tmp_path / "a.ir", "--against", tmp_path / name, "--json")
+        for name in ("b.ir", "c.ir")
+    )
+    assert (same.status, same.json["changes"], other.status) == (0, [], 1)
+    assert [each["after"] for each in other.json["changes"]] == ["%2 = iadd.u32 %1, 6"]
+
+
 def test_diff_shows_what_was_declined(command, untraced):
     assert (
         "at 0x10: it is loaded from shared" in command("diff", untraced, "--pass", "textures").out

@@ -1,0 +1,1 @@
+"""`python -m tests.benchmarks` measures the speed budgets; docs/performance.md has the method."""
