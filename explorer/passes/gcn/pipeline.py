@@ -1,5 +1,97 @@
 """The GCN passes, in order."""
 
-from explorer.passes.base import Pass
+from explorer.passes import common
+from explorer.passes.base import Pass, builtin
 
-GCN_PASSES: tuple[Pass, ...] = ()
+
+def _gcn(name: str, function: str, summary: str) -> Pass:
+    return builtin(name, f"explorer.passes.gcn.{function}", summary)
+
+
+GCN_PASSES: tuple[Pass, ...] = (
+    _gcn(
+        "lane-reads",
+        "lane_reads:forward_lane_writes",
+        "Give each read of a fixed lane the scalar that was written there.",
+    ),
+    _gcn(
+        "lane-masks",
+        "masks.lane_masks:convert_lane_masks",
+        "Turn EXEC and the other lane masks into a boolean for each lane.",
+    ),
+    common.DEAD_CODE,
+    _gcn(
+        "uniform-values",
+        "masks.uniform_values:remove_uniform_reads",
+        "Drop votes on, and lane reads of, what all the enabled lanes share.",
+    ),
+    _gcn(
+        "padding-lanes",
+        "masks.padding_lanes:drop_padding_lanes",
+        "Stop running the lanes that only fill up a wave, if none is needed.",
+    ),
+    _gcn(
+        "divergence",
+        "masks.divergence:let_lanes_diverge",
+        "Let each lane branch on its own condition, where that is proved to change nothing.",
+    ),
+    _gcn(
+        "track-images",
+        "resources.images:track_images",
+        "Trace each T# and S# to user data, and give image accesses their real coordinates.",
+    ),
+    _gcn(
+        "dead-quads",
+        "masks.helper_lanes:enable_dead_quads",
+        "Let quads whose pixels were all killed run along, in place of whole-quad masks.",
+    ),
+    _gcn(
+        "helper-lanes",
+        "masks.helper_lanes:enable_helper_lanes",
+        "Treat helper lanes as enabled, if their neighbours cannot tell.",
+    ),
+    _gcn(
+        "known-conditions",
+        "masks.known_conditions:settle_conditions",
+        "Settle the masks, selects and guards that the branches around them decide.",
+    ),
+    common.UNREACHABLE_BLOCKS,
+    _gcn(
+        "exec-selects",
+        "masks.exec_selects:drop_unobserved_selects",
+        "Stop keeping a register's old value for lanes that never look at it.",
+    ),
+    _gcn(
+        "buffer-formats",
+        "resources.formats:lower_buffer_formats",
+        "Turn typed buffer accesses into raw ones and conversions.",
+    ),
+    _gcn(
+        "scratch",
+        "resources.scratch:scratch_to_local_memory",
+        "Turn accesses to the scratch buffer into local memory.",
+    ),
+    _gcn(
+        "wave-offsets",
+        "rings.markers:drop_wave_offsets",
+        "Take the wave's offsets into scratch and the rings as zero.",
+    ),
+    common.DEAD_CODE,
+    _gcn(
+        "track-buffers",
+        "resources.buffers:track_buffers",
+        "Trace each V# to user data, and give buffer accesses plain byte offsets.",
+    ),
+    common.SIMPLIFY,
+    common.DEAD_CODE,
+    _gcn(
+        "flatten-tables",
+        "resources.flattening:flatten_tables",
+        "Read what is left of the tables behind user data from one flat buffer.",
+    ),
+    _gcn(
+        "direct-memory",
+        "resources.direct_access:read_through_pages",
+        "Read through the other pointers by way of a page table.",
+    ),
+)

@@ -1,0 +1,118 @@
+"""Wave-wide branches to branches that each lane takes by itself."""
+
+from collections import Counter
+
+from explorer.ir import opcodes as ops
+from explorer.ir.editor import Editor
+from explorer.ir.operands import TRUE
+from explorer.ir.program import Inst, Program
+from explorer.passes.base import Context
+from explorer.passes.gcn.masks.lanes import Reach, Vote, reach, vote_of
+from explorer.passes.gcn.masks.predicates import Predicates
+from explorer.passes.gcn.masks.shape import Shape
+from explorer.passes.gcn.masks.two_runs import Obstacle, TwoRuns
+from explorer.passes.gcn.mention import mention
+
+_Need = tuple[Reach, Inst]
+"""The lanes that must stay together, and the instruction that they do it for."""
+
+
+def let_lanes_diverge(editor: Editor, context: Context) -> None:
+    """Drop the vote from a branch when a lane that lacks its condition may go either way.
+
+    Each proof lets the lane follow the others once, and go by its own conditions from then on.
+    That covers any number of times, by induction from the last. Lanes still go together towards
+    an instruction that needs their neighbours.
+    """
+    program = editor.before
+    votes = _votes(program)
+    if not votes:
+        return
+    predicates = Predicates(program)
+    runs = TwoRuns(predicates, votes)
+    obstacles: dict[int, Obstacle] = {}
+    relying: dict[int, list[int]] = {}
+    for block in sorted(votes, key=predicates.shape.position.__getitem__, reverse=True):
+        try:
+            runs.either_way(votes[block])
+        except Obstacle as obstacle:
+            obstacles[block] = obstacle
+        else:
+            runs.free.add(block)
+            for passed in runs.passed:
+                relying.setdefault(passed, []).append(block)
+    needs = _needs(program, predicates.shape, votes, obstacles, relying)
+    with editor.together():
+        for block, vote in votes.items():
+            if block in obstacles:
+                editor.decline(vote.branch, f"it matters where other lanes go: {obstacles[block]}")
+            else:
+                _convert(editor, predicates.shape, vote, needs.get(block))
+
+
+def _votes(program: Program) -> dict[int, Vote]:
+    """The branches whose vote has no other use."""
+    ends = (program.blocks[block].terminator for block in program.flow.order)
+    votes = {end.block: vote for end in ends if (vote := vote_of(end, program.definitions))}
+    tests = {vote.vote.id for vote in votes.values()} | {v.branch.args[0] for v in votes.values()}
+    readers = (inst for inst in program.definitions.values() if not tests.isdisjoint(inst.args))
+    uses = Counter(operand for inst in readers for operand in inst.args)
+    return {
+        block: vote
+        for block, vote in votes.items()
+        if uses[vote.vote.id] == uses[vote.branch.args[0]] == 1
+    }
+
+
+def _needs(
+    program: Program,
+    shape: Shape,
+    votes: dict[int, Vote],
+    obstacles: dict[int, Obstacle],
+    relying: dict[int, list[int]],
+) -> dict[int, _Need]:
+    """For each block that ends in a branch, the widest need of what that branch leads to."""
+    proved = {vote.vote.id for block, vote in votes.items() if block not in obstacles}
+    sources = [
+        (lanes, inst)
+        for inst in program.definitions.values()
+        if not inst.op.pure
+        and inst.id not in proved
+        and inst.block in shape.position
+        and (lanes := reach(inst, program.header.stage))
+    ]
+    needs: dict[int, _Need] = {}
+    for need in sorted(sources, key=lambda need: -need[0]):
+        pending = list(shape.deciders[need[1].block])
+        while pending:
+            if (block := pending.pop()) not in needs and block in shape.position:
+                needs[block] = need
+                pending += [*shape.deciders[block], *relying.get(block, ())]
+    return needs
+
+
+def _convert(editor: Editor, shape: Shape, vote: Vote, need: _Need | None) -> None:
+    branch, test = vote.branch, vote.condition
+    reason = "a lane without the condition gains nothing by going with the others"
+    if need:
+        lanes, inst = need
+        if lanes is Reach.WAVE:
+            editor.decline(branch, f"the lanes must reach {mention(inst)} together")
+            return
+        if _only_skips(shape, vote):
+            test = TRUE
+            reason = f"{mention(inst)} needs the whole quad, and no lane is harmed by going along"
+        else:
+            test = editor.insert(branch, ops.QUAD_ANY, test)
+            reason = f"only the quad must stay together, for {mention(inst)}"
+    editor.retarget(branch, reason, ops.BRANCH, (test,), (vote.some, vote.none))
+    for unused in dict.fromkeys((branch.args[0], vote.vote.id)):
+        if inst_of_vote := editor.get(unused):
+            editor.remove(inst_of_vote, "the branch no longer asks the other lanes")
+
+
+def _only_skips(shape: Shape, vote: Vote) -> bool:
+    """Whether every loop still ends if the branch is never taken for want of lanes."""
+    block = vote.branch.block
+    stays = set(shape.loops[block]) <= set(shape.loops[vote.none])
+    return stays and not shape.goes_back(block, vote.some)

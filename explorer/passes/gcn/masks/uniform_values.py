@@ -1,0 +1,249 @@
+"""Votes and lane reads of values that all the enabled lanes share.
+
+GCN compares floats only in the vector unit, so a compiler tests a wave-wide condition by comparing
+into a mask, and moves a wave-wide value back to a scalar register by reading the first lane.
+"""
+
+from explorer.guest.sharps import BufferSharp
+from explorer.ir import opcodes as ops
+from explorer.ir.editor import Editor
+from explorer.ir.op import Effect
+from explorer.ir.operands import TRUE, Const, Operand, Value
+from explorer.ir.program import Inst
+from explorer.ir.types import BOOL, U64
+from explorer.passes.base import Context
+from explorer.passes.gcn.masks.diagrams import ALWAYS, Formula
+from explorer.passes.gcn.masks.lanes import flag_test, vote_of
+from explorer.passes.gcn.masks.predicates import CONNECTIVES, Predicates
+
+_PER_LANE = frozenset(
+    (ops.LOAD_INPUT, ops.LOAD_OUTPUT, ops.LOAD_LOCAL, ops.LANE_BIT, ops.WRITE_LANE, ops.LOAD_GLOBAL)
+)
+_WAVE_WIDE = frozenset((ops.BALLOT, ops.VOTE_ANY, ops.VOTE_ALL, ops.READ_LANE, ops.READ_FIRST_LANE))
+_SHARED_SYSTEM_VALUES = ("group_id", "group_count", "subgroup_id")
+_ADDS_LANE = BufferSharp(selects=0, number_format=0, data_format=0, add_lane=1).words[3]
+_NEAREST_GUARDS = 6
+_MOST_MASKS = 16
+_LARGEST_COPY = 1000
+
+
+def remove_uniform_reads(editor: Editor, context: Context) -> None:
+    """It needs `whole_wave`, where lanes part only around a store and meet again at once."""
+    reads = list(editor.walk(ops.VOTE_ANY, ops.READ_LANE))
+    if not reads or not editor.header.whole_wave:
+        return
+    wave = _Wave(editor)
+    for inst in reads:
+        if inst.op is ops.VOTE_ANY:
+            wave.settle_vote(editor.before.definitions[inst.id])
+        else:
+            wave.settle_read(editor.before.definitions[inst.id])
+
+
+class _Wave:
+    def __init__(self, editor: Editor) -> None:
+        self.editor = editor
+        self.program = editor.before
+        self.definitions = self.program.definitions
+        self.predicates = Predicates(self.program)
+        self.varying: set[Operand] = set()
+        self.first_exec = ALWAYS
+        for name in ("launched", "helper_lane"):
+            if test := flag_test(self.program, name):
+                enabled = self.predicates.of(test.id)
+                self.first_exec = self.predicates.logic.both(self.first_exec, enabled)
+        self.guards = self._find_guards({})
+        if in_loops := self._occupied_phis():
+            self.guards = self._find_guards(in_loops)
+
+    def settle_vote(self, vote: Inst) -> None:
+        condition = self.predicates.of(vote.args[0])
+        if self._is_occupied(condition, vote.block, self.guards[vote.block]):
+            self.editor.replace(vote, TRUE, "the wave gets here only if some lane has it")
+            return
+        for mask in self._masks_in(vote.args[0]):
+            encloses = self.predicates.holds(vote.block, condition, mask)
+            if encloses and self._is_occupied(mask, vote.block, self.guards[vote.block]):
+                shared = self._shared(vote.args[0], mask)
+                if shared is not None:
+                    self.editor.replace(vote, shared, "it is the same in all the enabled lanes")
+                    return
+
+    def settle_read(self, read: Inst) -> None:
+        mask = ALWAYS
+        if (enabled := self._first_lane_of(read.args[1])) is not None:
+            mask = self.predicates.of(enabled)
+            if not self._is_occupied(mask, read.block, self.guards[read.block]):
+                self.editor.decline(read, "no lane may be enabled, and then it reads lane 0")
+                return
+        shared = self._shared(read.args[0], mask)
+        if shared is None:
+            self.editor.decline(read, "the value may differ from lane to lane")
+        else:
+            self.editor.replace(read, shared, "every lane that it may read has the same value")
+
+    def _get(self, operand: Operand) -> Inst | None:
+        return self.definitions[operand] if isinstance(operand, Value) else None
+
+    def _first_lane_of(self, lane: Operand) -> Operand | None:
+        first = self._get(lane)
+        ballot = self._get(first.args[0]) if first and first.op is ops.FIRST_LANE else None
+        return ballot.args[0] if ballot and ballot.op is ops.BALLOT[U64] else None
+
+    # Which masks have a lane
+
+    def _find_guards(self, in_loops: dict[int, list[Formula]]) -> dict[int, list[Formula]]:
+        """For each block, conditions that some lane is sure to have there."""
+        predicates, flow = self.predicates, self.program.flow
+        guards: dict[int, list[Formula]] = {flow.entry: []}
+        for block in flow.order[1:]:
+            found = guards[flow.immediate_dominator[block]] + in_loops.get(block, [])
+            latches = predicates.shape.latches.get(block, ())
+            entries = [each for each in flow.predecessors[block] if each not in latches]
+            if len(entries) == 1:
+                found += self._voted(entries[0], block)
+            guards[block] = found[-_NEAREST_GUARDS:]
+        return guards
+
+    def _voted(self, source: int, target: int) -> list[Formula]:
+        vote = vote_of(self.program.blocks[source].terminator, self.definitions)
+        passed = vote and vote.some == target != vote.none
+        return [self.predicates.of(vote.condition)] if vote and passed else []
+
+    def _occupied_phis(self) -> dict[int, list[Formula]]:
+        occupied: dict[int, list[Formula]] = {}
+        for header in self.predicates.shape.latches:
+            for phi in self.program.blocks[header].phis:
+                if phi.op.result is BOOL and all(
+                    self._is_occupied(
+                        self.predicates.of(operand),
+                        source,
+                        self.guards.get(source, []) + self._voted(source, header),
+                    )
+                    for source, operand in zip(phi.targets, phi.args, strict=True)
+                    if source in self.guards
+                ):
+                    occupied.setdefault(header, []).append(self.predicates.of(phi.id))
+        return occupied
+
+    def _is_occupied(self, mask: Formula, block: int, guards: list[Formula]) -> bool:
+        return any(self.predicates.holds(block, each, mask) for each in (*guards, self.first_exec))
+
+    def _masks_in(self, condition: Operand) -> list[Formula]:
+        """The conditions that it is built from, one of which may be EXEC."""
+        parts = [condition]
+        for part in parts:
+            if (inst := self._get(part)) and inst.op in CONNECTIVES and len(parts) < _MOST_MASKS:
+                parts += inst.args
+        return list(dict.fromkeys((*map(self.predicates.of, parts[1:]), ALWAYS)))
+
+    # What the lanes of a mask share
+
+    def _shared(self, value: Operand, mask: Formula) -> Operand | None:
+        """An operand that has, in all lanes, the value that those of the mask agree on."""
+        cone = self._cone(value, mask)
+        return None if cone is None else self._copy(value, *cone)
+
+    def _cone(
+        self, start: Operand, mask: Formula
+    ) -> tuple[dict[Operand, Inst], dict[Operand, Operand]] | None:
+        """What a value is computed from, and what the mask makes of its selects and conditions."""
+        cone: dict[Operand, Inst] = {}
+        settled: dict[Operand, Operand] = {}
+        readers: dict[Operand, Operand] = {}
+        pending, seen = [(start, mask)], set()
+        while pending:
+            value, lanes = visit = pending.pop()
+            inst = self._get(value)
+            if inst is None or visit in seen:
+                continue
+            seen.add(visit)
+            if (simpler := self._settled(inst, lanes)) is not None:
+                settled[value], inputs = simpler, [(simpler, lanes)]
+            elif value in self.varying or self._varies(inst) or len(seen) > _LARGEST_COPY:
+                self._blame(value, readers)
+                return None
+            else:
+                cone[value], inputs = inst, self._inputs(inst, lanes)
+            for operand, _ in inputs:
+                readers.setdefault(operand, value)
+            pending += inputs
+        return None if settled.keys() & cone.keys() else (cone, settled)
+
+    def _settled(self, inst: Inst, lanes: Formula) -> Operand | None:
+        is_select = inst.op.base is ops.SELECT
+        if inst.op.result is not BOOL and not is_select:
+            return None
+        predicates = self.predicates
+        for operand in (inst.id, *inst.args[:is_select]):
+            if operand in predicates.formulas:
+                formula = predicates.logic.given(predicates.of(operand), lanes)
+                if (truth := predicates.at(inst.block, formula)) <= ALWAYS:
+                    return Const(truth) if operand == inst.id else inst.args[1 if truth else 2]
+        return None
+
+    def _varies(self, inst: Inst) -> bool:
+        op = inst.op.base
+        if op is ops.SYSTEM_VALUE:
+            return inst.attrs["name"] not in _SHARED_SYSTEM_VALUES
+        if op is ops.BUFFER_SHARP:
+            return isinstance(word := inst.args[3], Const) and bool(word.bits & _ADDS_LANE)
+        return op in _PER_LANE or op.effect is Effect.WRITES
+
+    def _inputs(self, inst: Inst, lanes: Formula) -> list[tuple[Operand, Formula]]:
+        if inst.op.base in _WAVE_WIDE:
+            return []
+        predicates = self.predicates
+        shape, inputs = predicates.shape, []
+        for position, operand in enumerate(inst.args):
+            known = ALWAYS if inst.op.effect is Effect.LANES and not inst.op.roles else lanes
+            if inst.op.base is ops.PHI and inst.targets[position] in shape.latches.get(
+                inst.block, ()
+            ):
+                # In the iteration before, the mask may have had other lanes.
+                blocks = (predicates.atom_blocks[atom] for atom in predicates.logic.atoms[lanes])
+                known = ALWAYS if any(inst.block in shape.loops[b] for b in blocks) else lanes
+            inputs.append((operand, known))
+        if inst.op.base is ops.PHI:
+            fork = self.program.blocks[shape.flow.immediate_dominator[inst.block]].terminator
+            inputs += [(operand, ALWAYS) for operand in fork.args[:1]]
+        return inputs
+
+    def _blame(self, value: Operand, readers: dict[Operand, Operand]) -> None:
+        """Remember the words that lead to a cause, so that no later search repeats the way.
+
+        Another mask may settle a select or a condition, so the memory stops at the first.
+        """
+        while (inst := self._get(value)) and inst.op.result is not BOOL:
+            if inst.op.base is ops.SELECT:
+                return
+            self.varying.add(value)
+            value = readers.pop(value, TRUE)
+
+    def _copy(
+        self, value: Operand, cone: dict[Operand, Inst], settled: dict[Operand, Operand]
+    ) -> Operand:
+        """Compute again, beside the originals, whatever depends on something settled."""
+        editor = self.editor
+        users: dict[Operand, list[Operand]] = {}
+        for inst in cone.values():
+            for operand in () if inst.op.base in _WAVE_WIDE else inst.args:
+                users.setdefault(operand, []).append(inst.id)
+        copies: dict[Operand, Value] = {}
+        pending = list(settled)
+        while pending:
+            for user in users.get(pending.pop(), ()):
+                if user not in copies:
+                    copies[user] = editor.new_value()
+                    pending.append(user)
+
+        def shared(operand: Operand) -> Operand:
+            while operand in settled:
+                operand = settled[operand]
+            return copies.get(operand, editor.resolve(operand))
+
+        for original, id in copies.items():
+            old = cone[original]
+            args, origin = tuple(map(shared, old.args)), editor.origin(old)
+            editor.place(Inst(id, old.op, args, old.attrs, old.block, origin, old.targets), old)
+        return shared(value)

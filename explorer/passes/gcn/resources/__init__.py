@@ -1,0 +1,1 @@
+"""From descriptors held in registers to rows of the descriptor table."""

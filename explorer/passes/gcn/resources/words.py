@@ -1,0 +1,234 @@
+"""Scalar values as expressions over user data and the tables that it points to."""
+
+from math import gcd
+from typing import NamedTuple
+
+from explorer.ir import opcodes as ops
+from explorer.ir.descriptors import Expression
+from explorer.ir.editor import Editor
+from explorer.ir.operands import UNDEF, ZERO, Const, Operand, Value
+from explorer.ir.program import Inst
+from explorer.ir.types import S32, U32, U64
+from explorer.passes.gcn.resources.linear import Linear, linear
+from explorer.passes.matching import operands_of, with_constant
+
+MERGE, INDEX = "merge", "index"
+"""The open places in an expression: a phi or select by its id, and an `Index` by its number."""
+
+_DEEPEST = 40
+_LARGEST = 3000
+
+
+class Stopped(Exception):
+    """A value has no expression."""
+
+    def __init__(self, operand: Operand, why: str) -> None:
+        super().__init__(why)
+        self.operand = operand
+
+
+class Index(NamedTuple):
+    """The part of a table offset that only a run can tell, in units of `stride`."""
+
+    terms: tuple[tuple[Operand, int, int], ...]
+    """Each value, how far it is shifted right, and its factor."""
+    counters: tuple[tuple[Value, int], ...]
+    """Each phi that steps through the table, and the entries that it passes in one iteration."""
+    stride: int
+
+
+class _Address(NamedTuple):
+    root: Expression | None
+    offset: Linear
+    steps: dict[Value, int] = {}
+
+
+class Words:
+    def __init__(self, editor: Editor) -> None:
+        self.editor = editor
+        self.indexes: list[Index] = []
+        self._known: dict[Operand, tuple[Expression, int] | Stopped] = {}
+        self._depth = 0
+        self._size = 0
+
+    def expression(self, operand: Operand) -> Expression:
+        """Raises `Stopped`."""
+        if isinstance(operand, Const):
+            return operand.bits
+        known = self._known.get(operand)
+        if known is None:
+            if self._depth > _DEEPEST:
+                raise Stopped(operand, "the chain of values is too long to follow")
+            self._depth, outer_size, self._size = self._depth + 1, self._size, 1
+            try:
+                known = self._work_out(operand), self._size
+            except Stopped as stop:
+                known = stop
+            if self._size > _LARGEST:
+                known = Stopped(operand, "the expression is too large to follow")
+            self._depth, self._size, self._known[operand] = self._depth - 1, outer_size, known
+        if isinstance(known, Stopped):
+            raise known.with_traceback(None)
+        self._size += known[1]
+        return known[0]
+
+    def fixed(self, operand: Operand) -> Expression | None:
+        """The expression of a value that is the same throughout a draw, if it has one."""
+        try:
+            expression = self.expression(operand)
+        except Stopped:
+            return None
+        return None if open_places(expression) else expression
+
+    def _work_out(self, operand: Operand) -> Expression:
+        inst = self.editor.get(operand)
+        if inst is None:
+            raise Stopped(operand, "nothing has set this register")
+        op, args = inst.op, inst.args
+        if op is ops.USER_DATA:
+            return (op.name, inst.number("register"))
+        if op is ops.WAVE_OFFSET:
+            return 0
+        if op is ops.LOAD_POINTER:
+            address = self._address(args[0])
+            offset = self._offset(args[1])
+            root, place = self._split(_sum(address, offset), needs_root=True)
+            return (op.name, root, place)
+        sharp = self.editor.get(args[0]) if op is ops.LOAD_BUFFER else None
+        if sharp and sharp.op is ops.BUFFER_SHARP and not inst.attrs.roles:
+            if inst.attrs["bits"] == 32:
+                _, place = self._split(self._offset(args[1]), needs_root=False)
+                return ("load_buffer", *map(self.expression, sharp.args[:3]), place)
+        is_carry = op.base is ops.SELECT and operands_of(self.editor, args[0], ops.CARRY)
+        if op.base in (ops.PHI, ops.SELECT) and not is_carry:
+            return (MERGE, int(inst.id))
+        if op is ops.CODE_ADDRESS or op.base is ops.SELECT or (op.plain and not inst.attrs):
+            return (op.name, *map(self.expression, args))
+        raise Stopped(operand, _why_not(inst))
+
+    def _address(self, operand: Operand, depth: int = 6) -> _Address:
+        editor = self.editor
+        inst = editor.get(operand)
+        if isinstance(operand, Const) and operand.bits >> 32 in (0, U32.mask):
+            return _Address(None, linear(editor, operand))
+        if inst is None or not depth:
+            return _Address(self.expression(operand), Linear())
+        if inst.op is ops.IADD[U64]:
+            first, second = (self._address(each, depth - 1) for each in inst.args)
+            if first.root is None or second.root is None:
+                return _sum(first, second)
+        elif inst.op in (ops.SHL[U64], ops.IMUL[U64]):
+            if operand not in (offset := linear(editor, operand)).terms:
+                return _Address(None, offset)
+        elif inst.op is ops.PACK64:
+            low, high = inst.args
+            if high is ZERO or with_constant(editor, high, ops.SHR[S32]) == (low, 31):
+                return self._offset(low)
+            if (stepping := self._stepping(low)) and (phi := editor.get(high)):
+                starts = (
+                    stepping[1],
+                    high if (first_high := _first_value(editor, phi)) is None else first_high,
+                )
+                root = (ops.PACK64.name, *map(self.expression, starts))
+                return _Address(root, Linear(), {stepping[0]: stepping[2]})
+        elif stepping := self._stepping(operand):
+            start = self._address(stepping[1], depth - 1)
+            return _sum(start, _Address(None, Linear(), {stepping[0]: stepping[2]}))
+        return _Address(self.expression(operand), Linear())
+
+    def _offset(self, operand: Operand) -> _Address:
+        total = _Address(None, linear(self.editor, operand))
+        for value, factor in total.offset.terms.items():
+            if factor % 4 and (stepping := self._stepping(value)):
+                phi, start, step = stepping
+                start_offset = linear(self.editor, start).times(factor)
+                total = total._replace(offset=total.offset.without(value))
+                total = _sum(total, _Address(None, start_offset, {phi: step * factor}))
+        return total
+
+    def _stepping(self, operand: Operand) -> tuple[Value, Operand, int] | None:
+        """A loop's phi that grows by a constant: itself, its first value and the step."""
+        phi = self.editor.get(operand)
+        first = _first_value(self.editor, phi) if phi else None
+        if phi is None or first is None:
+            return None
+        steps = [linear(self.editor, each) for each in phi.args if each != first]
+        if not steps or any(step != steps[0] for step in steps) or not steps[0].constant:
+            return None
+        match list(steps[0].terms.items()):
+            case [(term, 1)] if term == phi.id or operands_of(self.editor, term, ops.LOW32) == (
+                phi.id,
+            ):
+                return phi.id, first, steps[0].constant
+        return None
+
+    def _split(self, address: _Address, needs_root: bool) -> tuple[Expression, Expression]:
+        """The table's address, and the offset in it: fixed parts and at most one index."""
+        root, fixed, scaled = address.root, [], []
+        for value, factor in address.offset.terms.items():
+            mask = with_constant(self.editor, value, ops.AND)
+            shift = (mask[1] & -mask[1]).bit_length() - 1 if mask and mask[1] else 0
+            if (factor << shift) % 4 == 0:
+                scaled.append((value, shift, factor << shift))
+            elif root is None and needs_root and factor == 1:
+                root = (ops.PACK64.name, self.expression(value), 0)
+            else:
+                fixed.append((ops.IMUL.name, self.expression(value), factor & U32.mask))
+        place: Expression = address.offset.constant
+        if stride := gcd(*(factor for *_, factor in scaled), *address.steps.values()):
+            terms = tuple((value, shift, factor // stride) for value, shift, factor in scaled)
+            counters = tuple((phi, step // stride) for phi, step in address.steps.items())
+            if (index := Index(terms, counters, stride)) not in self.indexes:
+                self.indexes.append(index)
+            place = (INDEX, self.indexes.index(index), stride, place)
+        for part in fixed:
+            place = (ops.IADD.name, part, place)
+        return 0 if root is None else root, place
+
+
+def _sum(first: _Address, second: _Address) -> _Address:
+    root = second.root if first.root is None else first.root
+    return _Address(root, first.offset.plus(second.offset), first.steps | second.steps)
+
+
+def _first_value(editor: Editor, phi: Inst) -> Operand | None:
+    """What a loop's phi starts with, if that is one value."""
+    if phi.op.base is not ops.PHI:
+        return None
+    rank = editor.flow.rank
+    ways = [
+        (rank[at] < rank[phi.block], arg)
+        for at, arg in zip(phi.targets, phi.args, strict=True)
+        if at in rank
+    ]
+    firsts = {arg for forward, arg in ways if forward} - {UNDEF}
+    return firsts.pop() if len(firsts) == 1 and not all(forward for forward, _ in ways) else None
+
+
+def _why_not(inst: Inst) -> str:
+    if inst.op.base is ops.SYSTEM_VALUE:
+        return f"it depends on {inst.attrs['name']}, which is not the same throughout a draw"
+    if inst.op.base in (ops.READ_LANE, ops.READ_FIRST_LANE):
+        return "it is read from a lane, and the lanes may differ"
+    return f"only a run can tell the result of {inst.op.family}"
+
+
+def open_places(*expressions: Expression) -> list[tuple[Expression | str, ...]]:
+    """The merges and indexes in some expressions, each once."""
+    found: dict[tuple[Expression | str, ...], None] = {}
+    pending: list[Expression | str] = list(reversed(expressions))
+    while pending:
+        if isinstance(part := pending.pop(), tuple):
+            if part[0] in (MERGE, INDEX):
+                found[part] = None
+            else:
+                pending += reversed(part[1:])
+    return list(found)
+
+
+def filled(expression: Expression, places: dict[object, Expression]) -> Expression:
+    if isinstance(expression, int):
+        return expression
+    if expression[0] in (MERGE, INDEX, "entry"):
+        return places.get(expression, expression)
+    return tuple(part if isinstance(part, str) else filled(part, places) for part in expression)

@@ -1,0 +1,1 @@
+"""The rings through which geometry and tessellation shaders pass their data."""
