@@ -17,6 +17,7 @@ from explorer.cli import common
 from explorer.engine.check.passes import TRIES, check
 from explorer.engine.check.report import Difference, Report
 from explorer.engine.translation import Translation
+from explorer.guest.state import State
 from explorer.guest.state_file import state_to_json
 from explorer.ir.text.printer import format_inst
 
@@ -29,7 +30,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--no-drivers", action="store_true", help="do not run the emitted code")
     parser.add_argument(
         "--save-state",
-        dest="output",
         type=Path,
         metavar="OUT",
         help="write the inputs that show the difference, or else the first ones",
@@ -52,14 +52,18 @@ def at_least(least: int) -> Callable[[str], int]:
     return number
 
 
+def write_state(args: Namespace, path: Path, state: State) -> None:
+    content = json.dumps(state_to_json(state), indent=1).encode()
+    common.write_output(Namespace(**{**vars(args), "output": path}), content)
+
+
 def run(args: Namespace) -> int:
     translation = common.open_translation(args)
     report = check(translation, tries=args.tries, seed=args.seed, drivers=not args.no_drivers)
     difference = report.first_difference
     diagnostics = (*translation.step().diagnostics, *report.diagnostics)
-    if args.output:
-        state = difference.state if difference else report.states[0]
-        common.write_output(args, json.dumps(state_to_json(state), indent=1).encode())
+    if args.save_state:
+        write_state(args, args.save_state, difference.state if difference else report.states[0])
     if args.json:
         common.print_json(report._replace(diagnostics=diagnostics).to_json())
     else:

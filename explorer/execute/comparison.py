@@ -44,7 +44,7 @@ def _storage(world: World, target: Target) -> Storage:
 
 def has_results(world: World) -> bool:
     """Whether the run wrote anything that is defined."""
-    return any(_storage(world, target).has_defined_writes for target in _targets(world))
+    return any(_storage(world, target).written_bytes().size for target in _targets(world))
 
 
 def differing(before: World, after: World, tolerance: float = 0.0) -> Words:

@@ -53,12 +53,12 @@ class Storage:
         self._writers[places, 0] = value + 1
         self._writers[places, 1] = invocations[:, None]
 
-    @property
-    def has_defined_writes(self) -> bool:
+    def written_bytes(self) -> Array:
+        """The offsets of those that a store has given a defined bit."""
         if "_writers" not in vars(self):
-            return False
+            return np.zeros(0, np.int64)
         written = self._writers[:, 0] != 0
-        return bool(written.any() if self.defined is None else self.defined[written].any())
+        return np.flatnonzero(written if self.defined is None else written & (self.defined != 0))
 
     def words(self) -> Tracked:
         end = self.size + -self.size % 4

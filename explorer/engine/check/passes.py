@@ -48,7 +48,7 @@ def check(
             worlds = [
                 trial.run(step.program, like) for trial, like in zip(tried, earlier, strict=True)
             ]
-            index, finding = _decide(tried, earlier, worlds, _tolerance(step))
+            index, finding = _decide(tried, earlier, worlds, tolerance_of(step))
             verdicts.append(PassVerdict(step.name, finding.verdict, finding.reason))
             if difference is None and finding.symptom:
                 difference = _blame(step, tried[index], earlier[index], finding, poll)
@@ -92,7 +92,7 @@ def _behaves_alike(before: Program, after: Program) -> bool:
     )
 
 
-def _tolerance(step: Step) -> float:
+def tolerance_of(step: Step) -> float:
     return APPROXIMATION if step.definition and step.definition.approximate else 0.0
 
 
@@ -119,7 +119,7 @@ def _blame(
     def faulty(index: int) -> bool:
         poll()
         program = step.after_rewrites(index + 1)
-        symptoms[index] = trial.shows(before, finding, program, _tolerance(step))
+        symptoms[index] = trial.shows(before, finding, program, tolerance_of(step))
         return symptoms[index] is not None
 
     index = [*points, len(rewrites) - 1][bisect_left(points, True, key=faulty)]

@@ -30,6 +30,7 @@ from explorer.ir.program import Inst, Program
 _THREADS = 128
 _MOST_GROUPS = 8
 _MOST_TEXTURES = 256
+_END_OF_LIST = 0.3
 _FIRST_HANDLE = 0x100
 _FIRST_TEXTURE_PAGE = 0x40_0000
 _LAUNCH_WORDS = {"cuda": 0x8, "deko3d": 0x0}
@@ -144,6 +145,10 @@ class _Inventor:
     def _word(self, purpose: Purpose, from_memory: bool = False) -> int:
         kind, word, sharp = purpose
         self.names += 1
+        if kind is Kind.LINK:
+            if from_memory and self.numbers.random.random() < _END_OF_LIST:
+                return 0
+            kind = Kind.POINTER_LOW
         if kind is Kind.POINTER_LOW and from_memory and self.slots:
             # A pointer that cannot be traced is looked for among the storage slots.
             return BUFFER_ADDRESSES[self.names % len(self.slots)]

@@ -71,10 +71,12 @@ class OpenState:
             if settled := self._settled.get(self.world.constants[slot]):
                 self._apply(self.world.constants[slot], storage := Storage(len(data), data))
                 constants[slot] = storage.content()[: max(settled) + _CONSTANT_SLACK & ~15]
+        written = self.world.memory.storage.written_bytes()
+        used = max(self.buffers_used, written.max(initial=-1) // BUFFER_SIZE + 1)
         registers = range(max([_USER_REGISTERS - 1, *self.user_data]) + 1)
         return self._known._replace(
             constant_buffers=constants,
-            memory=tuple(map(memory.current, self._start.memory[: self.buffers_used])),
+            memory=tuple(map(memory.current, self._start.memory[:used])),
             textures=self.world.state.textures,
             user_data=None
             if self.world.constants

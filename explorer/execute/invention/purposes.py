@@ -24,6 +24,8 @@ class Kind(IntEnum):
     LOOP_COUNT = auto()
     POINTER_HIGH = auto()
     POINTER_LOW = auto()
+    LINK = auto()
+    """The low word of a pointer that a loop may follow, and that is sometimes null to end it."""
     HANDLE = auto()
     SAMPLER_SHARP = auto()
     IMAGE_SHARP = auto()
@@ -115,6 +117,8 @@ def _sources(inst: Inst, half: int, purpose: Purpose) -> list[tuple[Half, Purpos
         return [((inst.args[half], 0), purpose)]
     if op in (ops.LOW32, ops.HIGH32):
         return [((inst.args[0], int(op is ops.HIGH32)), purpose)]
+    if op is ops.PHI and kind is Kind.POINTER_LOW:
+        purpose = Purpose(Kind.LINK)
     if op in _MOVES:
         return [((arg, half), purpose) for arg in inst.args[_MOVES[op]]]
     locates = kind >= Kind.POINTER_HIGH
