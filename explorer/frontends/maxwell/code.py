@@ -1,5 +1,6 @@
 """Machine code by address, decoded as it is visited."""
 
+import struct
 from collections.abc import Iterator
 
 from explorer.frontends.maxwell.decoder import GROUP_SIZE, Instruction, decode_at
@@ -15,7 +16,7 @@ def instruction_address(address: int) -> int:
 
 
 def following(address: int) -> int:
-    return instruction_address(address + 8)
+    return address + (16 if address % GROUP_SIZE == GROUP_SIZE - 8 else 8)
 
 
 def is_unconditional(instruction: Instruction) -> bool:
@@ -31,16 +32,13 @@ def direct_target(instruction: Instruction) -> int:
     return instruction["target"] + (0 if absolute else instruction.address + 8)
 
 
-class Code:
+class Code(dict[int, Instruction]):
     def __init__(self, data: bytes) -> None:
-        self.data = data
         self.size = len(data) & ~7
-        self._decoded: dict[int, Instruction] = {}
+        self._words = struct.unpack_from(f"<{self.size // 8}Q", data)
 
-    def __getitem__(self, address: int) -> Instruction:
-        instruction = self._decoded.get(address)
-        if instruction is None:
-            instruction = self._decoded[address] = decode_at(self.data, address)
+    def __missing__(self, address: int) -> Instruction:
+        instruction = self[address] = decode_at(self._words, address)
         return instruction
 
     def holds(self, target: int) -> bool:

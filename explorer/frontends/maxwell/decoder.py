@@ -1,6 +1,6 @@
 """Instruction words to instructions. Text is made only when it is asked for."""
 
-import struct
+from collections.abc import Sequence
 from functools import cache
 
 from explorer.frontends.listing import Field
@@ -33,7 +33,7 @@ def encoding_of(word: int) -> Encoding:
 class Instruction:
     """A decoded word. It remembers which fields were read, so none is passed over unnoticed."""
 
-    __slots__ = ("_fields", "_read", "address", "encoding", "mnemonic", "schedule", "word")
+    __slots__ = ("_fields", "_read", "address", "encoding", "guard", "mnemonic", "schedule", "word")
 
     def __init__(self, word: int, address: int = 8, schedule: int = 0) -> None:
         self.word = word
@@ -41,6 +41,7 @@ class Instruction:
         self.schedule = schedule
         self.encoding = encoding = encoding_of(word)
         self.mnemonic = encoding.mnemonic
+        self.guard = word >> 16 & 15 if encoding.guarded else PT
         self._fields = encoding.fields
         self._read = 0
 
@@ -55,8 +56,9 @@ class Instruction:
         field = self._fields.get(name)
         if field is None:
             return 0
-        self._read |= field.mask
-        return field.read(self.word)
+        mask = field.mask
+        self._read |= mask
+        return (self.word & mask) >> field.low if field.is_plain else field.read(self.word)
 
     def get(self, name: str, absent: int) -> int:
         return self[name] if name in self._fields else absent
@@ -78,12 +80,10 @@ class Instruction:
         """Whether `modifier` is part of the opcode, as `CAS` is of `ATOM.CAS`."""
         return modifier in self.encoding.modifiers
 
-    @property
-    def guard(self) -> int:
-        return self.word >> 16 & 15 if self.encoding.guarded else PT
-
     def reserved_modifiers(self) -> list[str]:
         choices = self.encoding.choices_with_reserved_values
+        if not choices:
+            return []
         return [choice.name for choice in choices if choice.names[choice.read(self.word)] is None]
 
     def unread_modifiers(self) -> list[Choice]:
@@ -143,8 +143,7 @@ def _runs(mask: int) -> list[tuple[int, int]]:
     return [(start, end + 1 - start) for start, end in zip(starts, ends, strict=True)]
 
 
-def decode_at(code: bytes, address: int) -> Instruction:
-    (word,) = struct.unpack_from("<Q", code, address)
-    (schedules,) = struct.unpack_from("<Q", code, address - address % GROUP_SIZE)
-    schedule = schedules >> (address % GROUP_SIZE // 8 - 1) * SCHEDULE_WIDTH
-    return Instruction(word, address, schedule & (1 << SCHEDULE_WIDTH) - 1)
+def decode_at(words: Sequence[int], address: int) -> Instruction:
+    index = address >> 3
+    schedule = words[index & ~3] >> ((index & 3) - 1) * SCHEDULE_WIDTH
+    return Instruction(words[index], address, schedule & (1 << SCHEDULE_WIDTH) - 1)

@@ -1,5 +1,7 @@
 """Where code ends and where its blocks start, found by following every possible branch."""
 
+from functools import cached_property
+
 from explorer.frontends.maxwell.code import (
     ENTRY,
     Code,
@@ -11,10 +13,13 @@ from explorer.frontends.maxwell.code import (
 )
 from explorer.frontends.maxwell.decoder import Instruction
 from explorer.frontends.maxwell.jump_tables import (
+    MOST_ENTRIES,
     SEARCH_BYTES,
     ConstantReader,
+    array_starts,
     find_table,
     read_table,
+    room_for,
     target_base,
 )
 from explorer.ir.diagnostics import Diagnostic
@@ -48,10 +53,15 @@ class Extent:
         self.tableless: dict[int, str] = {}
         """The indirect branches whose targets are guesses, and why."""
         self._last = 0
+        self._entries_left = 64 * MOST_ENTRIES
         self._explore(ENTRY)
         if self.tableless:
             self._guess_targets()
         self.end, self.end_reason = self._find_end()
+
+    @cached_property
+    def _array_starts(self) -> list[tuple[int, int]]:
+        return array_starts(self.code)
 
     def halts(self, instruction: Instruction) -> bool:
         """A trap ends the invocation, and so does a `KIL` with no code behind it."""
@@ -67,13 +77,13 @@ class Extent:
         code, seen = self.code, self._seen
         pending = [start]
         while pending:
-            address = pending.pop()
+            address, last = pending.pop(), 0
             while address < code.size and address not in seen:
                 instruction = code[address]
                 if not instruction.word:
                     break
                 seen.add(address)
-                self._last = max(self._last, address)
+                last = address
                 if instruction.mnemonic in CONTROL and not is_never_taken(instruction):
                     targets = self._targets(instruction)
                     self.leaders.update(targets)
@@ -81,6 +91,7 @@ class Extent:
                     if self._ends_path(instruction):
                         break
                 address = following(address)
+            self._last = max(self._last, last)
 
     def _ends_path(self, instruction: Instruction) -> bool:
         transfers = instruction.mnemonic in TRANSFERS and is_unconditional(instruction)
@@ -96,13 +107,17 @@ class Extent:
 
     def _read_cases(self, branch: Instruction) -> dict[int, int]:
         table = find_table(self.code, branch)
-        selectors = read_table(self.code, branch, table, self._read_constant) if table else []
+        selectors = []
+        if table:
+            most = min(table.length or room_for(table, self._array_starts), self._entries_left)
+            self._entries_left -= min(most, MOST_ENTRIES)
+            selectors = read_table(self.code, branch, table, most, self._read_constant)
         if not selectors:
             self.tableless[branch.address] = (
                 f"the jump table at {table} is missing" if table else "no jump table was found"
             )
         elif table and table.length is None:
-            message = f"the jump table at {table} is taken to end where entries stop being code"
+            message = f"the jump table at {table} has no bound in the code, so its end is a guess"
             self._warn(branch.address, message)
         base = target_base(branch)
         cases = {each: instruction_address(each + base & 0xFFFFFFFF) for each in selectors}
@@ -157,7 +172,7 @@ class Extent:
 
     def _find_end(self) -> tuple[int, str]:
         code, last = self.code, self._last
-        after = following(last)
+        after = following(last) if last else ENTRY
         padded = after >= code.size or code[after].mnemonic == "NOP"
         if last and padded and code.is_self_branch(last):
             return after, f"the last reachable instruction, at {last:#x}, branches to itself"

@@ -30,6 +30,8 @@ class Bits(Piece):
         self._high_mask = ((1 << high[1]) - 1) << high[0]
         self.mask = self._low_mask << low | self._high_mask
         self.fields = (self,)
+        self.is_plain = not high[1]
+        """Whether the value is the bits as they stand, which callers may then read themselves."""
 
     def read(self, word: int) -> int:
         if self._high_mask:
@@ -99,6 +101,7 @@ class Number(Bits):
         super().__init__(name, low, width, high)
         self._sign = 1 << width + high[1] - 1 if signed else 0
         self.scale = scale
+        self.is_plain &= not (signed or scale)
 
     def read(self, word: int) -> int:
         return (Bits.read(self, word) ^ self._sign) - self._sign << self.scale
@@ -175,6 +178,10 @@ class Predicate(Bits):
 
 class InvertedPredicate(Predicate):
     """A predicate added to an older encoding, stored inverted so that clear bits mean PT."""
+
+    def __init__(self, name: str, low: int) -> None:
+        super().__init__(name, low)
+        self.is_plain = False
 
     def read(self, word: int) -> int:
         return super().read(word) ^ PT

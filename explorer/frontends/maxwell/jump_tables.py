@@ -1,9 +1,10 @@
 """The targets of an indirect branch, read from the table that the code in front of it indexes."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from explorer.frontends.maxwell.code import Code
+from explorer.frontends.maxwell.code import ENTRY, Code
 from explorer.frontends.maxwell.decoder import Instruction
 from explorer.frontends.maxwell.fields import PT, RZ
 
@@ -67,11 +68,27 @@ def _bound(earlier: Iterator[Instruction], index: int) -> int | None:
     return None
 
 
-def read_table(code: Code, branch: Instruction, table: Table, read: ConstantReader) -> list[int]:
+def array_starts(code: Code) -> list[tuple[int, int]]:
+    """The bank and offset of everything that the code indexes, in order."""
+    loads = (each for each in code.between(ENTRY, code.size) if each.mnemonic == "LDC")
+    return sorted({(load["bank"], load["offset"]) for load in loads if load["a"] != RZ})
+
+
+def room_for(table: Table, starts: list[tuple[int, int]]) -> int:
+    """How many entries fit in front of the next array."""
+    index = bisect_right(starts, (table.bank, table.offset))
+    if index < len(starts) and starts[index][0] == table.bank:
+        return (starts[index][1] - table.offset) // 4
+    return MOST_ENTRIES
+
+
+def read_table(
+    code: Code, branch: Instruction, table: Table, most: int, read: ConstantReader
+) -> list[int]:
     """The table's distinct entries. Without a known length it ends where they stop being code."""
     base = target_base(branch)
     selectors: dict[int, None] = {}
-    for index in range(min(table.length or MOST_ENTRIES, MOST_ENTRIES)):
+    for index in range(min(most, MOST_ENTRIES)):
         selector = read(table.bank, table.offset + 4 * index)
         # Zeros stand where a dump has no data: no switch goes back to the first instruction.
         if selector is None or not code.holds(target := selector + base & 0xFFFFFFFF) or not target:

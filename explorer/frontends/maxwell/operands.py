@@ -70,6 +70,7 @@ class Source(Piece):
             *(select.fields if select else ()),
         )
         self.fields = storage.fields + self.modifiers
+        self.modifier_mask = sum(field.mask for field in self.modifiers)
 
     def stored_in(self, storage: Storage) -> "Source":
         other = Source.__new__(Source)

@@ -14,6 +14,7 @@ class ProgramHeader:
     def __init__(self, data: bytes) -> None:
         self._bits = int.from_bytes(data, "little")
         self.passes_through = bool(self._field(0x00, 24, 1))
+        """A geometry shader that only sets attributes of the primitive, which goes on as it is."""
         self.local_memory_size = self._field(0x04, 0, 24) + self._field(0x08, 0, 24)
         self.threads_per_primitive = self._field(0x08, 24, 8)
         self.output_topology = _TOPOLOGIES.get(self._field(0x0C, 24, 4), "points")
@@ -24,6 +25,11 @@ class ProgramHeader:
 
     def _field(self, byte: int, low: int, width: int) -> int:
         return self._bits >> 8 * byte + low & (1 << width) - 1
+
+    def generic_words(self) -> list[int]:
+        """The addresses of the generic attribute words that a geometry shader reads or writes."""
+        used = self._field(0x18, 0, 128) | self._field(0x36, 0, 128)
+        return [0x80 + 4 * bit for bit in range(128) if used >> bit & 1]
 
     def interpolation(self, attribute: int) -> str | None:
         """How a fragment shader's input is interpolated; None if the header does not say."""

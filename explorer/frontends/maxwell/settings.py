@@ -16,6 +16,7 @@ GUESSED_LOCAL_SIZE = (32, 1, 1)
 GUESSED_SHARED_SIZE = 0x8000
 GUESSED_LOCAL_MEMORY_SIZE = 0x1000
 GUESSED_OUTPUT_VERTICES = 32
+GUESSED_INPUT_VERTICES = 3
 TESS_COORD = 0x2F0
 CUDA_STACK_POINTER = (0, 0x20)
 _DEKO3D_HANDLE_BYTES = 0xA0
@@ -68,7 +69,7 @@ class Settings:
             header = self._with_group(header, shader)
         elif stage == "geometry":
             header = self._with_primitives(header)
-        elif stage in ("tess_control", "tess_eval"):
+        elif stage == "tess_control":
             header = self._with_patch(header)
         self.header = header
 
@@ -118,7 +119,10 @@ class Settings:
             return sum(bank == 0 and offset in storage_table(driver) for bank, offset in constants)
 
         end = storage_table("deko3d").start
-        deko3d = records("deko3d") + sum(end - _DEKO3D_HANDLE_BYTES <= 4 * s < end for s in slots)
+        handles = range(end - _DEKO3D_HANDLE_BYTES, end)
+        deko3d = records("deko3d") + sum(4 * slot in handles for slot in slots)
+        if any(each.is_form("B") for each in self._survey.all()):
+            deko3d += sum(bank == 0 and offset in handles for bank, offset in constants)
         nvn = records("nvn") + sum(slot in _NVN_SLOTS for slot in slots)
         driver = "deko3d" if deko3d > nvn else "nvn"
         if stage == "compute" and any(map(_loads_stack_pointer, self._survey.all("MOV"))):
@@ -139,15 +143,13 @@ class Settings:
         return header._replace(local_size=local_size, shared_size=shared_size)
 
     def _with_primitives(self, header: Header) -> Header:
-        self._guess("topology", "the input primitives are taken to be triangles")
         known = self.program_header
         if known is None:
             message = f"the output is taken to be strips of {GUESSED_OUTPUT_VERTICES} vertices"
             self._guess("topology", message)
             return header._replace(output_vertices=GUESSED_OUTPUT_VERTICES)
         if known.passes_through:
-            message = "the vertices that this shader passes through unchanged are not in the IR"
-            self.diagnostics.append(Diagnostic("warning", "pass-through-geometry", None, message))
+            return header._replace(output_vertices=GUESSED_INPUT_VERTICES)
         return header._replace(
             output_topology=known.output_topology,
             output_vertices=max(known.most_output_vertices, 1),
@@ -166,9 +168,6 @@ class Settings:
             domain = "quads"
         elif 0x04 in levels and not levels & {0x08, 0x10}:
             domain = "isolines"
-        if header.stage == "tess_eval":
-            self._guess("topology", f"the tessellation domain is taken to be {domain}")
-            return header._replace(tess_domain=domain)
         points = self.program_header.threads_per_primitive if self.program_header else 0
         if not points:
             points = 4 if domain == "quads" else 3

@@ -7,7 +7,7 @@ from explorer.frontends.maxwell.decoder import Instruction
 from explorer.frontends.maxwell.fields import PT, RZ
 from explorer.frontends.maxwell.lift.context import Context, Lifter, Unsupported, word
 from explorer.ir import opcodes as ops
-from explorer.ir.operands import ZERO, Const, Operand
+from explorer.ir.operands import ZERO, Const, Operand, Register
 from explorer.ir.types import F32, S32, U32
 
 GENERIC = 0x80
@@ -123,8 +123,25 @@ def store(ctx: Context, inst: Instruction) -> None:
     _require_stage(ctx, ctx.header.stage not in ("compute", "fragment"))
     start, index = _place(ctx, inst)
     slots = [_slot(start + 4 * position, inst["patch"]) for position in range(inst["words"] + 1)]
-    for slot, value in zip(slots, ctx.registers(inst["d"]), strict=False):
-        ctx.emit(ops.STORE_OUTPUT, value, index=index, **slot._asdict())
+    for position, slot in enumerate(slots):
+        address, value = start + 4 * position, ctx.register(inst["d"] + position)
+        if ctx.passes_through and index is None and not inst["patch"]:
+            ctx.assign(ctx.held_outputs.setdefault(address, Register(f"OUT{address}")), value, U32)
+        else:
+            ctx.emit(ops.STORE_OUTPUT, value, index=index, **slot._asdict())
+
+
+def pass_primitive_through(ctx: Context) -> None:
+    """Emit each input vertex, with what the shader stored in place of the vertex's own values."""
+    assert ctx.program_header
+    ctx.assume("the position and the header's generic attributes are taken to pass through")
+    copied = [*range(POSITION, GENERIC, 4), *ctx.program_header.generic_words()]
+    for vertex in range(ctx.header.output_vertices):
+        for address in sorted({*copied, *ctx.held_outputs}):
+            slot = _slot(address)._asdict()
+            value = ctx.held_outputs.get(address) or ctx.emit(ops.LOAD_INPUT, vertex=vertex, **slot)
+            ctx.emit(ops.STORE_OUTPUT, value, **slot)
+        ctx.emit(ops.EMIT_VERTEX)
 
 
 def _interpolation(ctx: Context, inst: Instruction, address: int) -> str:

@@ -44,6 +44,12 @@ class Context:
         self.attribute_bases: dict[int, int] = {}
         """The constant part of the attribute address that `AL2P` last put in a register."""
         self.shared_scratch = False
+        known = settings.program_header
+        self.passes_through = bool(
+            self.header.stage == "geometry" and known and known.passes_through
+        )
+        self.held_outputs: dict[int, Register] = {}
+        """What a pass-through geometry shader has stored, by attribute address."""
 
     @cached_property
     def constants(self) -> set[tuple[int, int]]:
@@ -103,7 +109,11 @@ class Context:
 
     def write(self, index: int, value: Input) -> None:
         self.unread.add(index)
-        self.assign(REGISTERS[index], value, U32)
+        target = REGISTERS[index]
+        if self.guard == PT and type(target) is Register:
+            self.builder.write(target, value)
+        else:
+            self.assign(target, value, U32)
 
     def write_all(self, first: int, values: Iterable[Operand]) -> None:
         for index, value in enumerate(values, first):

@@ -20,7 +20,6 @@ _FUNCTIONS = {
     "SQRT": ops.FSQRT,
 }
 _HIGH_WORD_FUNCTIONS = {"RCP64H": ops.FRCP[F64], "RSQ64H": ops.FRSQ[F64]}
-_MODIFIERS = {slot: (f"abs_{slot}", f"neg_{slot}") for slot in "abc"}
 
 
 def type_of(inst: Instruction) -> Type:
@@ -40,8 +39,9 @@ def operand(
     ctx: Context, inst: Instruction, slot: str, type: Type, *, negate: bool = True
 ) -> Operand:
     value = ctx.wide_source(inst, slot) if type is F64 else ctx.source(inst, slot)
-    absolute, negated = _MODIFIERS[slot]
-    return signed(ctx, value, type, inst[absolute], negate and inst[negated])
+    if not inst.word & inst.encoding.sources[slot].modifier_mask:
+        return value
+    return signed(ctx, value, type, inst[f"abs_{slot}"], negate and inst[f"neg_{slot}"])
 
 
 def write_float(ctx: Context, inst: Instruction, result: Operand, type: Type) -> None:

@@ -1,6 +1,7 @@
 """Which function lifts which instruction, and what happens when none can."""
 
 from explorer.frontends.maxwell.decoder import UNKNOWN, Instruction
+from explorer.frontends.maxwell.fields import Choice
 from explorer.frontends.maxwell.lift import (
     addition,
     attributes,
@@ -74,11 +75,11 @@ def lift_instruction(ctx: Context, inst: Instruction) -> None:
             if "d" in inst and inst.mnemonic not in _READ_D:
                 ctx.write(inst["d"], UNDEF)
         else:
-            _report_ignored(ctx, inst)
+            for choice in inst.unread_modifiers():
+                _report_ignored(ctx, inst, choice)
 
 
-def _report_ignored(ctx: Context, inst: Instruction) -> None:
-    for choice in inst.unread_modifiers():
-        if choice.name not in HINTS and (shown := choice.show(inst.word)):
-            message = f"{inst.text}: the IR does not honour .{shown}"
-            ctx.builder.report("warning", "ignored-modifier", message)
+def _report_ignored(ctx: Context, inst: Instruction, choice: Choice) -> None:
+    if choice.name not in HINTS and (shown := choice.show(inst.word)):
+        message = f"{inst.text}: the IR does not honour .{shown}"
+        ctx.builder.report("warning", "ignored-modifier", message)

@@ -5,6 +5,7 @@ from math import prod
 
 from explorer.frontends.maxwell.decoder import Instruction
 from explorer.frontends.maxwell.lift.context import Context, Lifter, Unsupported, word
+from explorer.frontends.maxwell.settings import GUESSED_INPUT_VERTICES
 from explorer.frontends.maxwell.table.movement import system_register_name
 from explorer.ir import opcodes as ops
 from explorer.ir.operands import ZERO, Const, Operand
@@ -54,10 +55,10 @@ def _packed_thread_id(ctx: Context) -> Operand:
 
 
 def _invocation_info(ctx: Context) -> Operand:
-    """Bits 16-23 count a primitive's vertices. Bits 0-7 number the warp's primitives: here 0."""
+    """Bits 0-7 number the warp's primitives: here 0. Bits 16-23 count a primitive's vertices."""
     if ctx.header.stage in ("tess_control", "tess_eval"):
         return ctx.shift_left(ctx.system_value("patch_vertices"), 16)
-    return word(3 << 16) if ctx.header.stage == "geometry" else ZERO
+    return word(GUESSED_INPUT_VERTICES << 16) if ctx.header.stage == "geometry" else ZERO
 
 
 def _is_helper(ctx: Context) -> Operand:
@@ -72,6 +73,7 @@ _SYSTEM_REGISTERS: dict[str, Callable[[Context], Operand]] = {
     "SR_TID": _packed_thread_id,
     "SR_NTID": lambda ctx: Const(prod(ctx.header.local_size)),
     "SR_SMEMSZ": lambda ctx: Const(ctx.header.shared_size),
+    "SR_LMEMHIOFF": lambda ctx: ZERO,  # the stack's lower bound
     "SR_LANEID": _lane,
     "SR_EQMASK": _lane_mask(1),
     "SR_GEMASK": _lane_mask(-1),

@@ -8,6 +8,7 @@ from explorer.frontends.maxwell.code import NEVER, following
 from explorer.frontends.maxwell.decoder import Instruction
 from explorer.frontends.maxwell.fields import PT
 from explorer.frontends.maxwell.flow import EXIT, LOST, Block, FlowGraph
+from explorer.frontends.maxwell.lift.attributes import pass_primitive_through
 from explorer.frontends.maxwell.lift.barriers import scratch_address
 from explorer.frontends.maxwell.lift.context import Context, word
 from explorer.frontends.maxwell.lift.flags import condition, flags_read
@@ -40,6 +41,9 @@ class _Blocks:
             index: builder.new_block() if index or self.reenters else builder.block
             for index, _ in self.order
         }
+        self.epilogue = pass_primitive_through if ctx.passes_through else None
+        if ctx.header.stage == "fragment":
+            self.epilogue = store_outputs
         self.ends: dict[int, int | None] = {}
         """The address of the first instruction that leads to EXIT, and to LOST."""
 
@@ -57,8 +61,8 @@ class _Blocks:
             self._end(end)
 
     def _end(self, end: int) -> None:
-        if end == EXIT and self.ctx.header.stage == "fragment":
-            store_outputs(self.ctx)
+        if end == EXIT and self.epilogue:
+            self.epilogue(self.ctx)
         if end == LOST:
             self.builder.emit(ops.PLACEHOLDER, text="control goes to an unknown address")
         self.builder.terminate(ops.RETURN)
@@ -95,7 +99,7 @@ class _Blocks:
 
     def _take(self, block: Block, branch: Instruction) -> None:
         builder = self.builder
-        if block.taken == EXIT and self.ctx.header.stage != "fragment":
+        if block.taken == EXIT and not self.epilogue:
             builder.terminate(ops.RETURN)
         elif block.taken is not None:
             builder.terminate(ops.JUMP, targets=(self._id(block.taken, block),))
