@@ -110,9 +110,8 @@ def _difference_fault(translation: Translation, difference: Difference) -> _Faul
         raise InputError(f"{translation.shader.name}: {step.name} is not a pass that can run here")
 
     def symptom(trial: Trial, before: Program, after: Program) -> Symptom | None:
-        if after is before:
+        if after is before or (world := trial.run(before)).stopped:
             return None
-        world = trial.run(before)
         return trial.judge(world, trial.run(after, world), tolerance_of(step)).symptom
 
     def made_up_witness(program: Program) -> Trial | None:

@@ -7,6 +7,7 @@ from explorer.engine.check.trial import Trial
 from explorer.engine.translation import Translation, run_pass
 from explorer.execute.invention.inventor import invent_state
 from explorer.guest.state import State
+from explorer.ir.op import Effect, Op
 from explorer.ir.program import Program
 from explorer.passes import common
 
@@ -29,24 +30,26 @@ def trials(translation: Translation, seed: int = 0) -> Iterator[Trial]:
     program = _clearest_program(translation)
     limit = _INSTRUCTIONS_PER_SIZE * translation.steps[0].program.size + _LEAST_INSTRUCTIONS
     for each in count(seed):
-        state = invent_state(program, shader.state, rows, each, limit, shader.code)
-        yield Trial(state, shader.code, limit)
+        state, overruns = invent_state(program, shader.state, rows, each, limit, shader.code)
+        flaw = "the made-up inputs index past a descriptor array" if overruns else None
+        yield Trial(state, shader.code, limit, flaw)
 
 
 def _clearest_program(translation: Translation) -> Program:
     """The most simplified step in SSA form whose resources are still reached as the guest does."""
     first = translation.steps[0]
-    for step in reversed(translation.steps):
-        trusted = step.definition is None or step.definition.builtin
-        if (
-            trusted
-            and step.program.descriptors == first.program.descriptors
-            and _in_ssa(step.program)
-        ):
-            return step.program
+    clearest, accesses = None, _accesses(first.program)
+    for step in translation.steps:
+        program = step.program
+        if program.descriptors != first.program.descriptors or not _accesses(program) <= accesses:
+            break
+        if not any(inst.dest for inst in program):
+            clearest = program
+    if clearest:
+        return clearest
     reachable = run_pass(common.UNREACHABLE_BLOCKS, first, translation.context, verify=False)
     return run_pass(common.SSA, reachable, translation.context, verify=False).program
 
 
-def _in_ssa(program: Program) -> bool:
-    return not any(inst.dest for inst in program)
+def _accesses(program: Program) -> set[Op]:
+    return {inst.op for inst in program if inst.op.effect in (Effect.READS, Effect.WRITES)}

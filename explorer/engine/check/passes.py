@@ -78,7 +78,7 @@ def _choose(
     for trial in islice(trials(translation, seed), _ATTEMPTS_PER_TRY * tries):
         poll()
         world = trial.run(translation.steps[0].program)
-        telling = has_results(world) and not world.stopped and not world.erratic
+        telling = has_results(world) and not (world.stopped or world.erratic or trial.flaw)
         (good if telling else poor).append((trial, world))
         if len(good) == tries:
             break

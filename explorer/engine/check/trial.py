@@ -36,8 +36,12 @@ class Finding(NamedTuple):
 
 
 class Trial:
-    def __init__(self, state: State, code: bytes = b"", limit: int = STEP_LIMIT) -> None:
-        self.state, self.code, self.limit = state, code, limit
+    """`flaw` says why a difference on these inputs would prove nothing."""
+
+    def __init__(
+        self, state: State, code: bytes = b"", limit: int = STEP_LIMIT, flaw: str | None = None
+    ) -> None:
+        self.state, self.code, self.limit, self.flaw = state, code, limit, flaw
 
     def run(self, program: Program, like: World | None = None) -> World:
         """`like` is a run of an equivalent program, which tells how long this one may take."""
@@ -57,6 +61,8 @@ class Trial:
             if has_results(before) or not any(inst.op.base in _RESULTS for inst in before.program):
                 return Finding("same")
             return Finding("unknown", "these inputs lead to no defined result", void=True)
+        if self.flaw:
+            return Finding("unknown", f"results differ, but {self.flaw}")
         if before.erratic:
             return Finding("unknown", f"results differ, but before it {before.erratic.message}")
         if after.stopped:

@@ -5,6 +5,7 @@ So nested tables, bindless handles and pointers in memory come out valid, howeve
 
 from collections.abc import Sequence
 from math import prod
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,8 +18,9 @@ from explorer.execute.invention.purposes import Kind, Purpose, purposes
 from explorer.execute.machine import Handler, Machine
 from explorer.execute.operations.memory import STATE_LOADS, places_read
 from explorer.execute.operations.table import HANDLERS
-from explorer.guest.expressions import ASSUMED_BUFFER
+from explorer.guest.expressions import ASSUMED_BUFFER, addresses
 from explorer.guest.profiles import DRIVERS
+from explorer.guest.resolve import handle_of
 from explorer.guest.sharps import BufferSharp, ImageSharp
 from explorer.guest.state import State, Texture
 from explorer.ir import opcodes as ops
@@ -40,16 +42,30 @@ _CUDA_STACK_IF_UNKNOWN = 1 << 10
 _BUFFER = ASSUMED_BUFFER._replace(records=BUFFER_SIZE // ASSUMED_BUFFER.stride)
 
 
+class Invention(NamedTuple):
+    state: State
+    overruns: bool
+    """Whether it makes the shader index past the end of a descriptor array."""
+
+
 def invent_state(
     program: Program, known: State, rows: Sequence[Descriptor], seed: int, limit: int, code: bytes
-) -> State:
+) -> Invention:
     """Complete a state for a program in SSA form.
 
     `rows` is the translation's final table, whose assumptions about textures are made to hold.
     """
     inventor = _Inventor(program, known, rows, seed, code)
     run_in(inventor.state.world, Options(limit, handlers=inventor.handlers))
-    return inventor.state.closed()
+    state = inventor.state.closed()
+    arrays = inventor.taken_from_arrays.items()
+    return Invention(state, any(not names <= _entries(row, state) for row, names in arrays))
+
+
+def _entries(row: Descriptor, state: State) -> set[int | None]:
+    if isinstance(row.source, CbufSource):
+        return {handle_of(row.source, state, entry) for entry in range(row.count)}
+    return set(addresses(row, state))
 
 
 class _Inventor:
@@ -59,10 +75,11 @@ class _Inventor:
         self.program = program
         self.numbers = Numbers(seed)
         self.purposes = purposes(program)
-        self.rows = {use: row for row in rows if row.dim for use in row.uses}
+        self.rows = {use: row for row in rows if row.kind != "sampler" for use in row.uses}
         self.driver = DRIVERS[program.header.driver]
         self.slots = self.driver.storage_slots(program.header.stage)
         self.names = 0
+        self.taken_from_arrays: dict[Descriptor, set[int]] = {}
         self.state = OpenState(program, self._launched(known), self.numbers, code)
         self._keep_constants(known)
         self._follow_conventions()
@@ -72,8 +89,7 @@ class _Inventor:
             **HANDLERS,
             **{op: self._load for family in STATE_LOADS for op in family.variants},
             ops.USER_DATA: self._user_data,
-            ops.TEXTURE_HANDLE: self._bind,
-            ops.IMAGE_SHARP: self._bind,
+            **dict.fromkeys((ops.TEXTURE_HANDLE, ops.IMAGE_SHARP, ops.BUFFER_SHARP), self._bind),
         }
 
     def _launched(self, known: State) -> State:
@@ -171,7 +187,7 @@ class _Inventor:
         formats = [self.rows[use.id].format for use in uses if use.id in self.rows]
         formats += ["r32ui" for use in uses if "operation" in use.attrs]
         return self.numbers.texture(
-            next((dim for dim in dims if dim != "unknown"), "2d"),
+            next((dim for dim in dims if dim in ops.DIMENSIONS), "2d"),
             next(filter(None, formats), "rgba32f"),
             written=not all(use.op.removable for use in uses),
         )
@@ -180,15 +196,26 @@ class _Inventor:
         operands = machine.operands(inst)
         unsure = doubt(operands)
         known = machine.active if unsure is None else machine.active & ~unsure
-        for name, lanes in machine.cases(operands[0].value, known):
-            if inst.op is ops.TEXTURE_HANDLE:
-                self._add(self._texture(inst)._replace(handle=name))
-                continue
-            sharp = ImageSharp.from_words([int(each.value[lanes.argmax()]) for each in operands])
-            if sharp.dim != "unknown" and sharp.format:
-                texture = self.numbers.texture(sharp.dim, sharp.format, sharp.last_level == 0)
-                self._add(texture._replace(address=sharp.address))
+        rows = [self.rows.get(use.id) for use in self.program.users.get(inst.id, ())]
+        for _, lanes in machine.cases(operands[0].value, known):
+            name = self._provide(inst, [int(each.value[lanes.argmax()]) for each in operands])
+            for row in rows:
+                if row and row.count > 1:
+                    self.taken_from_arrays.setdefault(row, set()).add(name)
         return HANDLERS[inst.op](machine, inst)
+
+    def _provide(self, binding: Inst, words: Sequence[int]) -> int:
+        """Add the texture that a handle or a sharp names, and give its handle or address."""
+        if binding.op is ops.BUFFER_SHARP:
+            return BufferSharp.from_words(words).address
+        if binding.op is ops.TEXTURE_HANDLE:
+            self._add(self._texture(binding)._replace(handle=words[0]))
+            return words[0]
+        sharp = ImageSharp.from_words(words)
+        if sharp.dim != "unknown" and sharp.format:
+            texture = self.numbers.texture(sharp.dim, sharp.format, sharp.last_level == 0)
+            self._add(texture._replace(address=sharp.address))
+        return sharp.address
 
     def _add(self, texture: Texture) -> None:
         textures = self.state.world.state.textures
