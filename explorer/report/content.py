@@ -8,6 +8,7 @@ from typing import Generic, TypeAlias, TypeVar
 
 from explorer.engine import diff
 from explorer.engine.alignment import Alignment, Folding
+from explorer.engine.output import output_of
 from explorer.engine.reasons import reasons_by_value
 from explorer.engine.translation import Step, Translation
 from explorer.graph import metrics
@@ -47,6 +48,7 @@ class _Collector:
         content: Json = {
             "guest": self._graph(guest) if self._translation.shader.code else None,
             "steps": [self._step(step) for step in steps],
+            "glsl": [self._lines[line] for line in _glsl(steps[-1])],
         }
         content["blocks"] = [
             (block.title, block.mark, block.note, [self._lines[line] for line in block.lines])
@@ -123,6 +125,15 @@ class _Collector:
 
     def _line(self, inst: Inst) -> int:
         return self._lines[self._graphs.lines[inst]]
+
+
+def _glsl(step: Step) -> list[Line]:
+    """A report is wanted most when something fails, so a back end's failure is part of it."""
+    try:
+        lines = output_of(step.program, "glsl").lines
+    except Exception as error:
+        return [Line(f"// No GLSL: {error}")]
+    return [Line(line.text, None, line.addresses) for line in lines]
 
 
 def _label(pair: diff.BlockPair) -> str:

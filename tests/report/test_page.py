@@ -9,11 +9,13 @@ import subprocess
 
 import pytest
 
+from explorer.engine.registry import Registry
 from explorer.engine.settings import Settings
-from explorer.report import page
+from explorer.report import content, page
 from explorer.report.page import html_report
 from tests.corpus import case
 from tests.graph.programs import TEXT, translation
+from tests.ir_text import translation_of
 
 FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
@@ -104,6 +106,28 @@ def test_text_from_the_shader_stays_text(browse):
     assert sum(hostile in text for text in seen["texts"]) == 1
 
 
+def test_a_pass_and_a_back_end_that_raise_are_shown(browse, monkeypatch):
+    def refuse(*_):
+        raise KeyError("no such thing")
+
+    monkeypatch.setattr(content, "output_of", refuse)
+    registry = Registry()
+    registry.add_pass("faulty", refuse)
+    seen = browse(
+        html_report(translation_of(TEXT, "faulty", "dead-code", registry=registry)),
+        """
+        seen.opened = [...texts("#steps [aria-pressed=true]"), ...texts("#rows .line")];
+        click("#table-tabs button", "Diagnostics");
+        seen.listed = texts("#table .error");
+        click("#code-tabs button", "GLSL");
+        seen.glsl = texts("#rows .line");
+        """,
+    )
+    assert seen["opened"][0] == "faultyfailed" and "KeyError: 'no such thing'" in seen["opened"]
+    assert "pass-crashed" in seen["listed"][0]
+    assert seen["glsl"] == ["// No GLSL: 'no such thing'"]
+
+
 def test_a_compressed_report_of_a_real_shader_leads_from_a_table_to_guest_code(browse, monkeypatch):
     monkeypatch.setattr(page, "LARGEST_PLAIN_CONTENT", 0)
     shader = case("cull_with_atomics")
@@ -117,6 +141,8 @@ def test_a_compressed_report_of_a_real_shader_leads_from_a_table_to_guest_code(b
         click("#table tr", "c[0][0x150]");
         seen.selected = texts("#graph .selected");
         seen.trace = texts("#rows i");
+        click("#code-tabs button", "GLSL");
+        seen.glsl = texts("#rows .selected");
         click("#zoom-out", "");
         click("#fit", "");
         seen.loops = texts("#graph .loop");
@@ -124,6 +150,7 @@ def test_a_compressed_report_of_a_real_shader_leads_from_a_table_to_guest_code(b
         "#graph=Guest",
     )
     assert seen["trace"][0].startswith("use") and any(r.startswith("source") for r in seen["trace"])
+    assert re.findall(r"_(0x\w+)\[", "".join(seen["glsl"])) == ["0x150"] * 4
     assert seen["loops"] == ["loop"]
     assert seen["selected"][0] == "0050  LDG.E R2, [R0]"
     assert all("LDG.E" in line for line in seen["selected"])

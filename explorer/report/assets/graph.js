@@ -1,6 +1,7 @@
 // Draws a graph that was laid out beforehand. Only the parts near the view become elements.
 
 const TEXT_ZOOM = 0.45;
+const OPENING_ZOOM = 0.75;
 const ZOOM_STEP = 1.25;
 const CODE_TOP = cssPixels("title_height") + cssPixels("padding");
 
@@ -57,7 +58,8 @@ class GraphView {
     this.graph = graph;
     this.blocks = blocksOf(graph);
     const [left, , right] = graph.bounds;
-    if (isFirst) this.zoom = Math.max(0.75, Math.min(1, this.element.clientWidth / (right - left + 16)));
+    const widthFits = this.element.clientWidth / (right - left + 16);
+    if (isFirst) this.zoom = Math.max(OPENING_ZOOM, Math.min(1, widthFits));
     const twin = anchor && this.blocks.find((block) => block.title === anchor.title);
     if (twin) this.pin((twin.left + twin.right) / 2, twin.top, ...pixel);
     else this.pin(0, 0, this.element.clientWidth / 2, 0);
@@ -111,7 +113,8 @@ class GraphView {
   area() {
     const { scrollLeft, scrollTop, clientWidth, clientHeight } = this.element;
     const [left, top] = [(scrollLeft - this.originX) / this.zoom, scrollTop / this.zoom];
-    return { left, top, right: left + clientWidth / this.zoom, bottom: top + clientHeight / this.zoom };
+    const [right, bottom] = [left + clientWidth / this.zoom, top + clientHeight / this.zoom];
+    return { left, top, right, bottom };
   }
 
   scrolled() {
@@ -126,8 +129,8 @@ class GraphView {
     const near = (top, bottom) => bottom > drawn.top && top < drawn.bottom;
     const parts = document.createDocumentFragment();
     for (const [title, isLoop, ...rect] of this.graph.regions) {
-      const region = near(rect[1], rect[3]) && make("div", isLoop ? "region loop" : "region", title);
-      if (region) parts.append(placed(region, ...rect));
+      if (!near(rect[1], rect[3])) continue;
+      parts.append(placed(make("div", isLoop ? "region loop" : "region", title), ...rect));
     }
     const lines = parts.appendChild(svgElement("svg", { width: 1, height: 1 }));
     for (const [kind, back, badge, detail, route] of this.graph.edges) {
@@ -136,7 +139,8 @@ class GraphView {
       const style = back ? `${kind} back` : kind;
       lines.append(this.edgeElement(style, route));
       if (badge && this.zoom >= TEXT_ZOOM) {
-        parts.appendChild(placed(make("div", `badge ${style}`, badge), ...route.slice(0, 2))).title = detail;
+        const label = placed(make("div", `badge ${style}`, badge), ...route.slice(0, 2));
+        parts.appendChild(label).title = detail;
       }
     }
     for (const block of this.blocks) {
@@ -163,7 +167,8 @@ class GraphView {
     const first = rowAt(this.drawn.top);
     element.appendChild(make("div")).style.height = `${first * LINE_HEIGHT}px`;
     for (const line of lines.slice(first, rowAt(this.drawn.bottom) + 1).map(lineAt)) {
-      element.append(lineElement(this.graph.stale ? { ...line, mark: "" } : line, this.graph.language));
+      const shown = this.graph.stale ? { ...line, mark: "" } : line;
+      element.append(lineElement(shown, this.graph.language));
     }
     return element;
   }

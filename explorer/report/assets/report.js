@@ -63,7 +63,7 @@ function codeTabs() {
     Changes: () => [changes(step), "ir"],
     IR: () => [listing(irGraph()), "ir"],
     ...(guest && { Guest: () => [guestListing(), guest.language] }),
-    ...(glsl && { GLSL: () => [glsl.map(lineAt), "glsl"] }),
+    GLSL: () => [glsl.map(lineAt), "glsl"],
     ...(explained && { Trace: () => [explained, "ir"] }),
     ...(step.declined.length && { Declined: () => [declined(step), "ir"] }),
   };
@@ -139,7 +139,9 @@ function followLink() {
 }
 
 function listen() {
-  content.steps.forEach(({ name }, index) => (stepButtons[index].onclick = () => go({ step: name })));
+  for (const [index, { name }] of content.steps.entries()) {
+    stepButtons[index].onclick = () => go({ step: name });
+  }
   document.addEventListener("keydown", (event) => {
     const inList = event.target.closest("#steps") || event.target === document.body;
     const moves = { "[": -1, "]": 1, ...(inList && { ArrowUp: -1, ArrowDown: 1 }) };
