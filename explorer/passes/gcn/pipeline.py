@@ -19,11 +19,21 @@ GCN_PASSES: tuple[Pass, ...] = (
         "masks.lane_masks:convert_lane_masks",
         "Turn EXEC and the other lane masks into a boolean for each lane.",
     ),
+    _gcn(
+        "unobserved-bits",
+        "masks.unobserved_bits:drop_unobserved_bits",
+        "Drop the old bits of a mask register that no lane looks at.",
+    ),
     common.DEAD_CODE,
     _gcn(
         "uniform-values",
         "masks.uniform_values:remove_uniform_reads",
         "Drop votes on, and lane reads of, what all the enabled lanes share.",
+    ),
+    _gcn(
+        "stale-masks",
+        "masks.stale_masks:drop_stale_masks",
+        "Drop the masks that are only left over in registers whose value does not matter.",
     ),
     _gcn(
         "padding-lanes",

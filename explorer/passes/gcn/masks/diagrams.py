@@ -58,9 +58,6 @@ class Diagrams:
     def differ(self, a: Formula, b: Formula) -> Formula:
         return self.choose(a, self.negate(b), b)
 
-    def implies(self, a: Formula, b: Formula) -> bool:
-        return self.choose(a, b, ALWAYS) == ALWAYS
-
     def given(self, formula: Formula, known: Formula) -> Formula:
         """A simpler formula that agrees wherever `known` holds (Coudert and Madre's restrict).
 
@@ -81,6 +78,19 @@ class Diagrams:
                 result = self._node(atom, self.given(low, known_0), self.given(high, known_1))
             self._restrictions[formula, known] = result
         return result
+
+    def exists(self, formula: Formula, atoms: Set[int]) -> Formula:
+        """Whether some values of the atoms make the formula true."""
+        results: dict[Formula, Formula] = {}
+
+        def without(node: Formula) -> Formula:
+            if node not in results and self.mentions(node, atoms):
+                atom, low, high = self._nodes[node]
+                halves = without(low), without(high)
+                results[node] = self.either(*halves) if atom in atoms else self._node(atom, *halves)
+            return results.get(node, node)
+
+        return without(formula)
 
     def mentions(self, formula: Formula, atoms: Set[int]) -> bool:
         return not atoms.isdisjoint(self.atoms[formula])

@@ -1,13 +1,11 @@
 """Wave-wide branches to branches that each lane takes by itself."""
 
-from collections import Counter
-
 from explorer.ir import opcodes as ops
 from explorer.ir.editor import Editor
 from explorer.ir.operands import TRUE
 from explorer.ir.program import Inst, Program
 from explorer.passes.base import Context
-from explorer.passes.gcn.masks.lanes import Reach, Vote, reach, vote_of
+from explorer.passes.gcn.masks.lanes import Reach, Vote, branch_votes, reach
 from explorer.passes.gcn.masks.predicates import Predicates
 from explorer.passes.gcn.masks.shape import Shape
 from explorer.passes.gcn.masks.two_runs import Obstacle, TwoRuns
@@ -25,11 +23,23 @@ def let_lanes_diverge(editor: Editor, context: Context) -> None:
     an instruction that needs their neighbours.
     """
     program = editor.before
-    votes = _votes(program)
+    votes = branch_votes(program)
     if not votes:
         return
     predicates = Predicates(program)
-    runs = TwoRuns(predicates, votes)
+    obstacles, relying = prove_votes(TwoRuns(predicates, votes))
+    needs = _needs(program, predicates.shape, votes, obstacles, relying)
+    with editor.together():
+        for block, vote in votes.items():
+            if block in obstacles:
+                editor.decline(vote.branch, f"it matters where other lanes go: {obstacles[block]}")
+            else:
+                _convert(editor, predicates.shape, vote, needs.get(block))
+
+
+def prove_votes(runs: TwoRuns) -> tuple[dict[int, Obstacle], dict[int, list[int]]]:
+    """What stops each proof that fails, and for each vote those whose proofs go through it."""
+    votes, predicates = runs.votes, runs.predicates
     obstacles: dict[int, Obstacle] = {}
     relying: dict[int, list[int]] = {}
     for block in sorted(votes, key=predicates.shape.position.__getitem__, reverse=True):
@@ -41,27 +51,7 @@ def let_lanes_diverge(editor: Editor, context: Context) -> None:
             runs.free.add(block)
             for passed in runs.passed:
                 relying.setdefault(passed, []).append(block)
-    needs = _needs(program, predicates.shape, votes, obstacles, relying)
-    with editor.together():
-        for block, vote in votes.items():
-            if block in obstacles:
-                editor.decline(vote.branch, f"it matters where other lanes go: {obstacles[block]}")
-            else:
-                _convert(editor, predicates.shape, vote, needs.get(block))
-
-
-def _votes(program: Program) -> dict[int, Vote]:
-    """The branches whose vote has no other use."""
-    ends = (program.blocks[block].terminator for block in program.flow.order)
-    votes = {end.block: vote for end in ends if (vote := vote_of(end, program.definitions))}
-    tests = {vote.vote.id for vote in votes.values()} | {v.branch.args[0] for v in votes.values()}
-    readers = (inst for inst in program.definitions.values() if not tests.isdisjoint(inst.args))
-    uses = Counter(operand for inst in readers for operand in inst.args)
-    return {
-        block: vote
-        for block, vote in votes.items()
-        if uses[vote.vote.id] == uses[vote.branch.args[0]] == 1
-    }
+    return obstacles, relying
 
 
 def _needs(

@@ -5,7 +5,6 @@ from explorer.ir.editor import Editor
 from explorer.ir.operands import TRUE, ZERO, Operand
 from explorer.ir.program import Inst
 from explorer.passes.base import Context
-from explorer.passes.gcn.masks.diagrams import ALWAYS
 from explorer.passes.gcn.masks.lanes import Reach, flag, flag_test
 from explorer.passes.gcn.masks.predicates import Predicates
 from explorer.passes.gcn.masks.two_runs import Obstacle, TwoRuns
@@ -28,7 +27,7 @@ def enable_dead_quads(editor: Editor, context: Context) -> None:
             continue
         try:
             lacks = predicates.logic.negate(predicates.of(inst.args[0]))
-            runs.any_value(inst, lacks, discarded=False, tolerated=Reach.QUAD)
+            runs.any_value(inst, lacks, tolerated=Reach.QUAD)
         except Obstacle as obstacle:
             editor.decline(inst, f"it matters whether a quad without it runs: {obstacle}")
             _lower(editor, inst)
@@ -55,7 +54,7 @@ def enable_helper_lanes(editor: Editor, context: Context) -> None:
         return
     try:
         runs = TwoRuns(Predicates(program), {})
-        runs.any_value(helper, ALWAYS, discarded=True, tolerated=Reach.LANE)
+        runs.any_value(helper, discarded=True)
     except Obstacle as obstacle:
         editor.decline(helper, f"it matters that helper lanes are disabled: {obstacle}")
         return

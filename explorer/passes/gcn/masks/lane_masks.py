@@ -8,7 +8,7 @@ from explorer.ir.operands import FALSE, TRUE, UNDEF, Const, Operand, Value
 from explorer.ir.program import Inst
 from explorer.ir.types import BOOL, U32, U64
 from explorer.passes.base import Context
-from explorer.passes.gcn.masks.lanes import flag_test
+from explorer.passes.gcn.masks.lanes import flag_test, vote_of
 
 Mask: TypeAlias = tuple[Operand, ...]
 """One 64-bit operand, or a low and a high word."""
@@ -38,6 +38,17 @@ def convert_lane_masks(editor: Editor, context: Context) -> None:
             elif inst.op.variant is U64 and not masks.isdisjoint(inst.args):
                 _compare_by_vote(editor, bits, inst)
         bits.complete_phis()
+        _vote_at_each_branch(editor)
+
+
+def _vote_at_each_branch(editor: Editor) -> None:
+    """Branches that test one mask get a vote each, so that they can be judged one by one."""
+    for block in editor.flow.order:
+        vote = vote_of(editor.terminator(block), editor.get)
+        if vote and vote.vote.block != block:
+            own = editor.insert(vote.branch, ops.VOTE_ANY, vote.condition)
+            reason = "the branch asks the lanes for itself"
+            editor.retarget(vote.branch, reason, ops.BRANCH, (own,), (vote.some, vote.none))
 
 
 def _masks(editor: Editor) -> set[Operand]:

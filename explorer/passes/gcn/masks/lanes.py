@@ -1,5 +1,7 @@
 """Which instructions involve other lanes, and the shapes that the lifter gives to lane state."""
 
+from collections import Counter
+from collections.abc import Callable
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -44,16 +46,30 @@ class Vote(NamedTuple):
         return self.vote.args[0]
 
 
-def vote_of(branch: Inst, definitions: dict[Value, Inst]) -> Vote | None:
+def vote_of(branch: Inst, definition: Callable[[Value], Inst | None]) -> Vote | None:
     if branch.op is not ops.BRANCH:
         return None
     some, none = branch.targets
     test = branch.args[0]
-    inst = definitions[test] if isinstance(test, Value) else None
+    inst = definition(test) if isinstance(test, Value) else None
     while inst and inst.op.base is ops.NOT:
         test, some, none = inst.args[0], none, some
-        inst = definitions[test] if isinstance(test, Value) else None
+        inst = definition(test) if isinstance(test, Value) else None
     return Vote(branch, inst, some, none) if inst and inst.op is ops.VOTE_ANY else None
+
+
+def branch_votes(program: Program) -> dict[int, Vote]:
+    """The branches whose vote has no other use."""
+    ends = (program.blocks[block].terminator for block in program.flow.order)
+    votes = {end.block: vote for end in ends if (vote := vote_of(end, program.definitions.get))}
+    tests = {vote.vote.id for vote in votes.values()} | {v.branch.args[0] for v in votes.values()}
+    readers = (inst for inst in program.definitions.values() if not tests.isdisjoint(inst.args))
+    uses = Counter(operand for inst in readers for operand in inst.args)
+    return {
+        block: vote
+        for block, vote in votes.items()
+        if uses[vote.vote.id] == uses[vote.branch.args[0]] == 1
+    }
 
 
 def flag(program: Program, name: str) -> Inst | None:

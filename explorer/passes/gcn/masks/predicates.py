@@ -73,6 +73,8 @@ class Predicates:
         self.formulas: dict[Operand, Formula] = {FALSE: NEVER, TRUE: ALWAYS}
         self.atom_blocks: dict[int, int] = {}
         """Where each atom is first computed."""
+        self.loose_bits: set[int] = set()
+        """The atoms that are bits of a number."""
         self.facts: dict[int, Formula] = {}
         """The condition of the only way into a block, which holds in all that it dominates."""
         self._arrivals: dict[int, dict[int, Formula]] = {}
@@ -203,6 +205,8 @@ class Predicates:
 
     def _literal(self, inst: Inst) -> Formula:
         """A comparison and its opposite share an atom."""
+        if inst.op is ops.LANE_BIT:
+            self.loose_bits.add(self._atom(inst.id, inst.block))
         if inst.op.base not in _COMPARISONS:
             return self._atom(inst.id, inst.block)
         family, swapped, negated = _COMPARISONS[inst.op.base]

@@ -9,7 +9,7 @@ from explorer.ir import opcodes as ops
 from explorer.ir.editor import Editor
 from explorer.ir.op import Effect
 from explorer.ir.operands import TRUE, Const, Operand, Value
-from explorer.ir.program import Inst
+from explorer.ir.program import Inst, Program
 from explorer.ir.types import BOOL, U64
 from explorer.passes.base import Context
 from explorer.passes.gcn.masks.diagrams import ALWAYS, Formula
@@ -19,6 +19,7 @@ from explorer.passes.gcn.masks.predicates import CONNECTIVES, Predicates
 _PER_LANE = frozenset(
     (ops.LOAD_INPUT, ops.LOAD_OUTPUT, ops.LOAD_LOCAL, ops.LANE_BIT, ops.WRITE_LANE, ops.LOAD_GLOBAL)
 )
+_SUSPECTS = {*_PER_LANE, *ops.SYSTEM_VALUE.variants, ops.BUFFER_SHARP}
 _WAVE_WIDE = frozenset((ops.BALLOT, ops.VOTE_ANY, ops.VOTE_ALL, ops.READ_LANE, ops.READ_FIRST_LANE))
 _SHARED_SYSTEM_VALUES = ("group_id", "group_count", "subgroup_id")
 _ADDS_LANE = BufferSharp(selects=0, number_format=0, data_format=0, add_lane=1).words[3]
@@ -40,13 +41,38 @@ def remove_uniform_reads(editor: Editor, context: Context) -> None:
             wave.settle_read(editor.before.definitions[inst.id])
 
 
+def _varying(program: Program) -> set[Operand]:
+    """Values that differ between lanes whatever the mask. One sweep, so some in loops are missed."""
+    varying: set[Operand] = set()
+    for block in program.flow.order:
+        for inst in program.blocks[block].insts:
+            op = inst.op
+            if op.base is ops.SELECT:
+                if inst.args[1] in varying and op.result is not BOOL:
+                    varying.add(inst.id)
+            elif varying.isdisjoint(inst.args):
+                if (op in _SUSPECTS or not op.removable) and _varies(inst):
+                    varying.add(inst.id)
+            elif op not in CONNECTIVES and op.base not in _WAVE_WIDE and op is not ops.PHI[BOOL]:
+                varying.add(inst.id)
+    return varying
+
+
+def _varies(inst: Inst) -> bool:
+    if inst.op.base is ops.SYSTEM_VALUE:
+        return inst.attrs["name"] not in _SHARED_SYSTEM_VALUES
+    if inst.op is ops.BUFFER_SHARP:
+        return isinstance(word := inst.args[3], Const) and bool(word.bits & _ADDS_LANE)
+    return True
+
+
 class _Wave:
     def __init__(self, editor: Editor) -> None:
         self.editor = editor
         self.program = editor.before
         self.definitions = self.program.definitions
         self.predicates = Predicates(self.program)
-        self.varying: set[Operand] = set()
+        self.varying = _varying(self.program)
         self.first_exec = ALWAYS
         for name in ("launched", "helper_lane"):
             if test := flag_test(self.program, name):
@@ -106,7 +132,7 @@ class _Wave:
         return guards
 
     def _voted(self, source: int, target: int) -> list[Formula]:
-        vote = vote_of(self.program.blocks[source].terminator, self.definitions)
+        vote = vote_of(self.program.blocks[source].terminator, self.definitions.get)
         passed = vote and vote.some == target != vote.none
         return [self.predicates.of(vote.condition)] if vote and passed else []
 
@@ -150,7 +176,6 @@ class _Wave:
         """What a value is computed from, and what the mask makes of its selects and conditions."""
         cone: dict[Operand, Inst] = {}
         settled: dict[Operand, Operand] = {}
-        readers: dict[Operand, Operand] = {}
         pending, seen = [(start, mask)], set()
         while pending:
             value, lanes = visit = pending.pop()
@@ -160,13 +185,10 @@ class _Wave:
             seen.add(visit)
             if (simpler := self._settled(inst, lanes)) is not None:
                 settled[value], inputs = simpler, [(simpler, lanes)]
-            elif value in self.varying or self._varies(inst) or len(seen) > _LARGEST_COPY:
-                self._blame(value, readers)
+            elif value in self.varying or len(seen) > _LARGEST_COPY:
                 return None
             else:
                 cone[value], inputs = inst, self._inputs(inst, lanes)
-            for operand, _ in inputs:
-                readers.setdefault(operand, value)
             pending += inputs
         return None if settled.keys() & cone.keys() else (cone, settled)
 
@@ -181,14 +203,6 @@ class _Wave:
                 if (truth := predicates.at(inst.block, formula)) <= ALWAYS:
                     return Const(truth) if operand == inst.id else inst.args[1 if truth else 2]
         return None
-
-    def _varies(self, inst: Inst) -> bool:
-        op = inst.op.base
-        if op is ops.SYSTEM_VALUE:
-            return inst.attrs["name"] not in _SHARED_SYSTEM_VALUES
-        if op is ops.BUFFER_SHARP:
-            return isinstance(word := inst.args[3], Const) and bool(word.bits & _ADDS_LANE)
-        return op in _PER_LANE or op.effect is Effect.WRITES
 
     def _inputs(self, inst: Inst, lanes: Formula) -> list[tuple[Operand, Formula]]:
         if inst.op.base in _WAVE_WIDE:
@@ -208,17 +222,6 @@ class _Wave:
             fork = self.program.blocks[shape.flow.immediate_dominator[inst.block]].terminator
             inputs += [(operand, ALWAYS) for operand in fork.args[:1]]
         return inputs
-
-    def _blame(self, value: Operand, readers: dict[Operand, Operand]) -> None:
-        """Remember the words that lead to a cause, so that no later search repeats the way.
-
-        Another mask may settle a select or a condition, so the memory stops at the first.
-        """
-        while (inst := self._get(value)) and inst.op.result is not BOOL:
-            if inst.op.base is ops.SELECT:
-                return
-            self.varying.add(value)
-            value = readers.pop(value, TRUE)
 
     def _copy(
         self, value: Operand, cone: dict[Operand, Inst], settled: dict[Operand, Operand]

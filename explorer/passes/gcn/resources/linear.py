@@ -1,5 +1,6 @@
 """Offsets as a constant plus multiples of other values."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from explorer.ir import opcodes as ops
@@ -16,12 +17,12 @@ class Linear(NamedTuple):
     """Modulo 2^32. The constant and the factors are signed."""
 
     constant: int = 0
-    terms: dict[Operand, int] = {}
+    terms: Mapping[Operand, int] = {}
 
     def plus(self, other: "Linear") -> "Linear":
         sums = {
             value: _signed(self.terms.get(value, 0) + other.terms.get(value, 0))
-            for value in self.terms | other.terms
+            for value in {**self.terms, **other.terms}
         }
         kept = {value: factor for value, factor in sums.items() if factor}
         return Linear(_signed(self.constant + other.constant), kept)

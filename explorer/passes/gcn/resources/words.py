@@ -1,5 +1,6 @@
 """Scalar values as expressions over user data and the tables that it points to."""
 
+from collections.abc import Mapping
 from math import gcd
 from typing import NamedTuple
 
@@ -40,7 +41,7 @@ class Index(NamedTuple):
 class _Address(NamedTuple):
     root: Expression | None
     offset: Linear
-    steps: dict[Value, int] = {}
+    steps: Mapping[Value, int] = {}
 
 
 class Words:
@@ -94,11 +95,10 @@ class Words:
             offset = self._offset(args[1])
             root, place = self._split(_sum(address, offset), needs_root=True)
             return (op.name, root, place)
-        sharp = self.editor.get(args[0]) if op is ops.LOAD_BUFFER else None
-        if sharp and sharp.op is ops.BUFFER_SHARP and not inst.attrs.roles:
-            if inst.attrs["bits"] == 32:
-                _, place = self._split(self._offset(args[1]), needs_root=False)
-                return ("load_buffer", *map(self.expression, sharp.args[:3]), place)
+        whole_word = op is ops.LOAD_BUFFER and not inst.attrs.roles and inst.attrs["bits"] == 32
+        if whole_word and (sharp := operands_of(self.editor, args[0], ops.BUFFER_SHARP)):
+            _, place = self._split(self._offset(args[1]), needs_root=False)
+            return ("load_buffer", *map(self.expression, sharp[:3]), place)
         is_carry = op.base is ops.SELECT and operands_of(self.editor, args[0], ops.CARRY)
         if op.base in (ops.PHI, ops.SELECT) and not is_carry:
             return (MERGE, int(inst.id))
@@ -188,7 +188,7 @@ class Words:
 
 def _sum(first: _Address, second: _Address) -> _Address:
     root = second.root if first.root is None else first.root
-    return _Address(root, first.offset.plus(second.offset), first.steps | second.steps)
+    return _Address(root, first.offset.plus(second.offset), {**first.steps, **second.steps})
 
 
 def _first_value(editor: Editor, phi: Inst) -> Operand | None:

@@ -1,0 +1,118 @@
+"""Works out, from the effects backwards, in which lanes each value is observed."""
+
+from explorer.ir import opcodes as ops
+from explorer.ir.op import Effect
+from explorer.ir.operands import Operand, Value
+from explorer.ir.program import Inst
+from explorer.ir.types import BOOL
+from explorer.passes.gcn.masks.diagrams import ALWAYS, NEVER, Formula
+from explorer.passes.gcn.masks.lanes import reach
+from explorer.passes.gcn.masks.predicates import Predicates
+
+_CHOOSING = frozenset((*ops.SELECT.variants, *ops.PHI.variants, ops.AND[BOOL], ops.OR[BOOL]))
+
+
+class Observation:
+    """Outside `where` a value may be changed at will, and so may all of them at once."""
+
+    def __init__(self, predicates: Predicates) -> None:
+        self.predicates = predicates
+        self.logic, self.shape = predicates.logic, predicates.shape
+        self._observed: dict[Operand, Formula] = {}
+        position = len(self.shape.order) - 1
+        while position >= 0:
+            block = self.shape.order[position]
+            again = self._visit(block) and block in self.shape.latches
+            position = self.shape.position[self.shape.last[block]] if again else position - 1
+        self._cover_odd_cycles()
+
+    def where(self, inst: Inst) -> Formula:
+        lanes = self._observed.get(inst.id, NEVER) if inst.op.removable else ALWAYS
+        crosses = inst.op.effect is Effect.LANES and reach(
+            inst, self.predicates.program.header.stage
+        )
+        if lanes and crosses:
+            return ALWAYS
+        return self._narrow(lanes, self.predicates.facts.get(inst.block, ALWAYS))
+
+    def of_operands(self, inst: Inst) -> list[Formula]:
+        """The lanes in which each operand is observed through this instruction."""
+        where, predicates, negate = self.where(inst), self.predicates, self.logic.negate
+        if where == NEVER or inst.op not in _CHOOSING:
+            return [where] * len(inst.args)
+        if inst.op.base is ops.SELECT:
+            test = predicates.of(inst.args[0])
+            return [where, self._narrow(where, test), self._narrow(where, negate(test))]
+        if inst.op.base is ops.PHI:
+            return [self._along(source, inst.block, where) for source in inst.targets]
+        # Only one operand may excuse the other. Of two masks the older one is tried, then the other.
+        masks = [predicates.of(each) for each in inst.args]
+        excuses = masks if inst.op.base is ops.AND else list(map(negate, masks))
+        first, second = self._narrow(where, excuses[1]), self._narrow(where, excuses[0])
+        if NEVER in (first, second):
+            excuse_second = second == NEVER
+        else:
+            excuse_second = self._age(inst.args[0]) >= self._age(inst.args[1])
+        return [where, second] if excuse_second else [first, where]
+
+    def _age(self, operand: Operand) -> int:
+        """A mask is older than the comparison made under it, and leftover bits are no mask."""
+        predicates = self.predicates
+        atoms = self.logic.atoms[predicates.of(operand)]
+        return -max(atoms, default=0) - ((not atoms.isdisjoint(predicates.loose_bits)) << 32)
+
+    def _visit(self, block: int) -> bool:
+        """Is any value that comes round a loop now observed in more lanes?"""
+        observed, grew = self._observed, False
+        plain = self.predicates.facts.get(block, ALWAYS)
+        for inst in reversed(self.predicates.program.blocks[block].insts):
+            if inst.op.pure and inst.op not in _CHOOSING:
+                if not (lanes := observed.get(inst.id)):
+                    continue
+                if lanes in (ALWAYS, plain):
+                    for operand in inst.args:
+                        if observed.get(operand) != lanes:
+                            self._observe(operand, lanes)
+                    continue
+            for index, lanes in enumerate(self.of_operands(inst)):
+                if self._observe(inst.args[index], lanes) and inst.op.base is ops.PHI:
+                    grew |= inst.targets[index] in self.shape.latches.get(block, ())
+        return grew
+
+    def _observe(self, operand: Operand, lanes: Formula) -> bool:
+        so_far = self._observed.get(operand, NEVER)
+        more = self.logic.either(so_far, lanes)
+        self._observed[operand] = ALWAYS if self.logic.is_large(more) else more
+        return more != so_far and type(operand) is Value
+
+    def _cover_odd_cycles(self) -> None:
+        """A cycle with two ways in is no loop and has no rounds to count, so all is observed."""
+        shape = self.shape
+        for block in shape.order:
+            for target in shape.flow.successors[block]:
+                if shape.goes_back(block, target) and block not in shape.latches.get(target, ()):
+                    self._observed = dict.fromkeys(self.predicates.program.definitions, ALWAYS)
+                    return
+
+    def _along(self, source: int, block: int, where: Formula) -> Formula:
+        predicates, logic, shape = self.predicates, self.logic, self.shape
+        if source not in shape.position:
+            return NEVER
+        if block not in shape.latches:
+            return self._narrow(where, predicates.way(source, block))
+        if source not in shape.latches[block]:
+            for phi in predicates.booleans[block]:
+                if phi.op.base is ops.PHI:
+                    first = predicates.of(phi.args[phi.targets.index(source)])
+                    where = self._narrow(
+                        where, logic.negate(logic.differ(predicates.of(phi.id), first))
+                    )
+        # The loop's conditions speak of one iteration, and say nothing of the one before.
+        changing = {
+            a for a in logic.atoms[where] if block in shape.loops[predicates.atom_blocks[a]]
+        }
+        return logic.exists(where, changing)
+
+    def _narrow(self, where: Formula, condition: Formula) -> Formula:
+        both = self.logic.both(where, condition) if condition != ALWAYS else where
+        return where if self.logic.is_large(both) else both
