@@ -167,6 +167,9 @@ class _Shrinker:
         self.tidying: list[Pass] = []
 
     def run(self) -> Program:
+        editor = Editor(self.program, "reduce")
+        editor.set_facts((), _REASON)
+        self._accept(editor.finish())
         size = None
         while size != (size := self.program.size):
             self._choose_tidying()

@@ -10,12 +10,12 @@ import numpy as np
 from explorer.execute.definedness import Mask, Tracked, blend, evaluate
 from explorer.execute.machine import Handler, Machine
 from explorer.execute.operations.table import HANDLERS
-from explorer.execute.schedule import Schedule, Turn
+from explorer.execute.schedule import Schedule, Turn, target_of
 from explorer.execute.world import World
 from explorer.guest.state import State
 from explorer.ir import opcodes as ops
 from explorer.ir.op import Op
-from explorer.ir.operands import UNDEF, Const, Operand, Value
+from explorer.ir.operands import UNDEF, Operand, Value
 from explorer.ir.program import Block, Inst, Program
 
 STEP_LIMIT = 1_000_000
@@ -25,7 +25,7 @@ class Options(NamedTuple):
     limit: int = STEP_LIMIT
     """The most instructions that a batch of lanes may take."""
     backwards: bool = False
-    """Settle every race the other way, which shows the results that depend on one."""
+    """Run lanes in another order that is as right, to show the results that depend on it."""
     handlers: Mapping[Op, Handler] = HANDLERS
     """An entry for an opcode that has a meaning takes that meaning's place."""
     observer: Callable[[Machine, Sequence[Inst]], None] | None = None
@@ -190,10 +190,5 @@ class _Run:
             return
         selector = machine.operands(end)[0]
         machine.require_steady(end, "the branch's condition", selector)
-        if end.op is ops.BRANCH:
-            yield end.targets[0], machine.active & selector.value
-            yield end.targets[1], machine.active & ~selector.value
-            return
-        cases = dict(zip(end.args[1:], end.targets[1:], strict=True))
         for number, lanes in machine.cases(selector.value):
-            yield cases.get(Const(number), end.targets[0]), lanes
+            yield target_of(end, number), lanes

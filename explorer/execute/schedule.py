@@ -7,13 +7,27 @@ next iteration comes after all of its body, so lanes meet at every join and afte
 from typing import TypeAlias
 
 from explorer.ir.flow import Flow
-from explorer.ir.program import Program
+from explorer.ir.opcodes import BRANCH
+from explorer.ir.operands import Const
+from explorer.ir.program import Inst, Program
 
 Turn: TypeAlias = tuple[int, ...]
 
 
+def target_of(end: Inst, selector: int) -> int:
+    """Where a branch or a switch goes."""
+    if end.op is BRANCH:
+        return end.targets[0 if selector else 1]
+    cases = dict(zip(end.args[1:], end.targets[1:], strict=True))
+    return cases.get(Const(selector), end.targets[0])
+
+
 class Schedule:
-    """Where the graph leaves a choice, the lower guest address goes first, unless `backwards`."""
+    """Where the graph leaves a choice, the lower guest address goes first.
+
+    `backwards` gives another order that is as right: the higher address goes first, and an edge that
+    a constant branch never takes makes no loop.
+    """
 
     def __init__(self, program: Program, backwards: bool = False) -> None:
         blocks = program.blocks
@@ -21,12 +35,12 @@ class Schedule:
         def place(block: int) -> tuple[int, int]:
             return blocks[block].address or 0, block
 
-        flow = Flow(
-            {
-                id: sorted(block.terminator.targets, key=place, reverse=backwards)
-                for id, block in blocks.items()
-            }
-        )
+        def successors(end: Inst) -> list[int]:
+            if backwards and end.args and isinstance(end.args[0], Const):
+                return [target_of(end, end.args[0].bits)]
+            return sorted(end.targets, key=place, reverse=backwards)
+
+        flow = Flow({id: successors(block.terminator) for id, block in blocks.items()})
         self._rank = flow.rank
         self._headers = {
             to for at in flow.order for to in flow.successors[at] if self.repeats(at, to)

@@ -82,7 +82,7 @@ class Trial:
         backwards = interpret(
             before.program, self.state, self.code, options._replace(backwards=True)
         )
-        yield "only results that depend on a race differ", differing(before, backwards)
+        yield "only results that depend on the order of lanes differ", differing(before, backwards)
         for seed, sign in product((0, 1), (1, -1)) if tolerance else ():
             handlers = perturbed_handlers(seed, sign)
             other = interpret(
