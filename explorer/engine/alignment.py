@@ -1,0 +1,137 @@
+"""Two programs as one list of lines, and which of those lines a folded view shows."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Collection, Iterator
+from itertools import accumulate
+from typing import NamedTuple, TypeAlias
+
+from explorer.engine import diff
+from explorer.engine.selection import Selection
+from explorer.ir.program import Inst, Program
+
+Entry: TypeAlias = diff.BlockPair | diff.Row | Inst
+"""A block's label, a line that differs, or a line that is the same on both sides."""
+
+CONTEXTS = (24, 16, 12, 8, 5, 3)
+"""How many unchanged lines may be shown around a change, most first."""
+_SHORTEST_FOLD = 4
+
+
+class Alignment:
+    """With no earlier program, it lists the later one and marks nothing."""
+
+    def __init__(self, before: Program | None, after: Program) -> None:
+        self.before = before
+        self.after = after
+        self.entries: list[Entry] = []
+        self._label_lines: dict[int, int] = {}
+        marks = []
+        earlier = before or after
+        for pair in diff.block_pairs(earlier, after):
+            block = pair.after or pair.before
+            assert block is not None
+            self._label_lines[block.id] = len(self.entries)
+            self.entries.append(pair)
+            marks.append("-" if pair.after is None else "+" if pair.before is None else " ")
+            if pair.untouched:
+                self.entries += block.insts
+                marks.append(" " * len(block.insts))
+                continue
+            for row in diff.rows(pair, earlier, after):
+                self.entries.append(row.after if row.after and row.change == "same" else row)
+                marks.append(diff.MARKS[row.change])
+        self.marks = "".join(marks)
+        """A character of `diff.MARKS` for each entry."""
+        self._labels = list(self._label_lines.values())
+
+    @property
+    def differs(self) -> bool:
+        return not self.marks.isspace()
+
+    def inst_at(self, line: int) -> Inst | None:
+        entry = self.entries[line]
+        if isinstance(entry, diff.Row):
+            return entry.after or entry.before
+        return entry if isinstance(entry, Inst) else None
+
+    def label_above(self, line: int) -> int:
+        return self._labels[bisect_right(self._labels, line) - 1]
+
+    def line_of(self, selection: Selection) -> int | None:
+        """Prefers the value itself, on either side, to others of its guest instruction."""
+        if selection.block in self._label_lines:
+            return self._label_lines[selection.block]
+        inst = selection.inst_in(self.after) or selection.inst_in(self.before or self.after)
+        inst = inst or next(iter(selection.insts_in(self.after)), None)
+        if inst is None:
+            return None
+        lines = range(self._label_lines[inst.block], len(self.entries))
+        return next(n for n in lines if (found := self.inst_at(n)) and found.id == inst.id)
+
+    def lines_of(self, values: Collection[int]) -> set[int]:
+        """Those among the unchanged lines that show any of the values."""
+        return {n for n, e in enumerate(self.entries) if type(e) is Inst and e.id in values}
+
+    def next_change(self, line: int, forward: bool) -> int | None:
+        """The first line of the next or the previous run of changes."""
+        starts = [run.start() for run in re.finditer(r"[^ ]+", self.marks)]
+        later = (start for start in starts if start > line)
+        earlier = (start for start in reversed(starts) if start < line)
+        return next(later if forward else earlier, None)
+
+
+class Span(NamedTuple):
+    lines: range
+    folded: bool
+
+
+class Folding:
+    """Rows of a view: each is one line, or a run of unchanged lines.
+
+    `pinned` lines are shown with their context, as changed ones are.
+    """
+
+    def __init__(self, marks: str, pinned: Collection[int] = (), context: int = 3) -> None:
+        self._spans = list(_spans(marks, pinned, context))
+        self._starts = [span.lines.start for span in self._spans]
+        heights = (1 if span.folded else len(span.lines) for span in self._spans)
+        self._rows = [0, *accumulate(heights)]
+
+    def __len__(self) -> int:
+        return self._rows[-1]
+
+    def span_at(self, row: int) -> Span:
+        index = bisect_right(self._rows, row) - 1
+        span = self._spans[index]
+        offset = row - self._rows[index]
+        return span if span.folded else Span(span.lines[offset : offset + 1], False)
+
+    def row_of(self, line: int) -> int:
+        index = bisect_right(self._starts, line) - 1
+        span = self._spans[index]
+        return self._rows[index] + (0 if span.folded else line - span.lines.start)
+
+
+def roomiest_context(marks: str, rows: int) -> int:
+    """The most context with which all changes fit into some rows."""
+    few = len(marks) - marks.count(" ") < rows
+    fitting = (each for each in CONTEXTS if few and len(Folding(marks, (), each)) <= rows)
+    return next(fitting, CONTEXTS[-1])
+
+
+def _spans(marks: str, pinned: Collection[int], context: int) -> Iterator[Span]:
+    shown = bytearray(marks, "ascii")
+    for line in pinned:
+        shown[line] = ord("*")
+    done = 0
+    for run in re.finditer(b" {%d,}" % (context + _SHORTEST_FOLD), shown):
+        start = run.start() and run.start() + context
+        end = run.end() if run.end() == len(shown) else run.end() - context
+        if end - start >= _SHORTEST_FOLD:
+            if start:
+                yield Span(range(done, start), False)
+            yield Span(range(start, end), True)
+            done = end
+    if done < len(shown):
+        yield Span(range(done, len(shown)), False)

@@ -1,0 +1,91 @@
+"""What a run or a check found, as rows that lead to instructions."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from explorer.engine.check.report import Report
+from explorer.engine.lane_values import LaneRun
+from explorer.engine.selection import NOTHING, Selection, at, of_record
+from explorer.engine.watch import Notation, reading
+from explorer.execute.words import describe_word
+from explorer.ir.diagnostics import Diagnostic
+from explorer.ir.types import U32
+
+MOST_WORDS = 2000
+
+
+class Observation(NamedTuple):
+    subject: str
+    text: str
+    tone: Literal["", "good", "doubtful", "bad"] = ""
+    selection: Selection = NOTHING
+    step: str | None = None
+    rewrite: int | None = None
+
+
+def of_check(report: Report) -> list[Observation]:
+    rows = []
+    unknown = [each for each in report.passes if each.verdict == "unknown"]
+    if found := report.first_difference:
+        place = at(found.value, found.address), found.step, found.rewrite
+        rows.append(Observation("First difference", str(found), "bad", *place))
+        if found.rewrite is not None:
+            rows.append(Observation(f"Rewrite {found.rewrite + 1}", found.reason, "", *place))
+    else:
+        same = f"{len(report.passes) - len(unknown)} of {len(report.passes)} steps agree"
+        rows.append(Observation("No difference", same, "doubtful" if unknown else "good"))
+    tries = f"made up, {len(report.states)} tries" if report.made_up else "those of the state"
+    rows.append(Observation("Inputs", tries))
+    rows += (
+        Observation(f"Could not tell: {name}", why, "doubtful", step=name)
+        for name, _, why in unknown
+    )
+    rows += (
+        Observation(f"On the driver: {name}", f"{verdict} {why}".strip())
+        for name, verdict, why in report.passes
+        if name in ("glsl", "spirv") and verdict != "unknown"
+    )
+    rows += (
+        Observation(
+            "Never reached", f"b{block}", "doubtful", at(address=address)._replace(block=block)
+        )
+        for block, address in report.unreached
+    )
+    return rows + list(map(_of_diagnostic, report.diagnostics))
+
+
+def of_run(run: LaneRun, lane: int, notation: Notation) -> list[Observation]:
+    """The lane's outputs, and the memory that any lane changed."""
+    rows = list(map(_of_diagnostic, run.results.diagnostics))
+    for name, lanes in run.results.outputs.items():
+        if lane < len(lanes):
+            words = lanes[lane]
+            text = "discarded" if words is None else "  ".join(_word(w, notation) for w in words)
+            rows.append(Observation(f"Output {name}", text))
+    rows += islice(_changed_words(run, notation), MOST_WORDS)
+    for old, new in zip(run.state.textures, run.results.textures, strict=False):
+        if new.data != (old.data or bytes(len(new.data))):
+            rows.append(Observation(f"Image {old.handle or old.address or 0:#x}", "written"))
+    return rows
+
+
+def _changed_words(run: LaneRun, notation: Notation) -> Iterator[Observation]:
+    for before, after in zip(run.state.memory, run.results.memory, strict=False):
+        old, new = (
+            np.frombuffer(each.data, "<u4", len(each.data) // 4) for each in (before, after)
+        )
+        for index in np.flatnonzero(old != new).tolist():
+            change = f"{_word(int(old[index]), notation)} → {_word(int(new[index]), notation)}"
+            yield Observation(f"Memory {before.address + 4 * index:#x}", change)
+
+
+def _word(word: int, notation: Notation) -> str:
+    return describe_word(word) if notation == "typed" else reading(word, U32, notation).text
+
+
+def _of_diagnostic(diagnostic: Diagnostic) -> Observation:
+    tone: Literal["bad", "doubtful"] = "bad" if diagnostic.severity == "error" else "doubtful"
+    return Observation(diagnostic.code, diagnostic.message, tone, of_record(diagnostic))

@@ -1,0 +1,113 @@
+"""Starts Qt and the window."""
+
+import gc
+import os
+import signal
+import sys
+import traceback
+from pathlib import Path
+from types import TracebackType
+
+from PySide6.QtCore import QBuffer, QEventLoop, QTimer, qInstallMessageHandler
+from PySide6.QtWidgets import QApplication
+
+from explorer.engine.experiment import Experiment
+from explorer.files import write_atomically
+from explorer.ir.diagnostics import Diagnostic, InputError
+from explorer.ui.jobs import explanation
+from explorer.ui.window import NAME, Window
+
+SCREENSHOT_SIZE = (1600, 900)
+_SWITCH_SECONDS = 0.0005
+_COLLECTION_INTERVAL_MS = 500
+_MOST_COLLECTED = 20_000
+_SETTLING_MS = 30
+
+
+def start() -> QApplication:
+    """Also keeps busy worker threads from stalling the UI thread."""
+    existing = QApplication.instance()
+    if isinstance(existing, QApplication):
+        return existing
+    application = QApplication(["shader-explorer"])
+    application.setApplicationName(NAME)
+    application.setDesktopFileName("shader-explorer")
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    return application
+
+
+def collect_when_idle(window: Window) -> None:
+    """A collection stops every thread, and over a large shader's IR it would take a second.
+
+    The IR holds no cycles, so only a small crop of new objects is scanned, and the rest frozen.
+    """
+    gc.disable()
+    gc.freeze()
+
+    def collect() -> None:
+        if gc.get_count()[0] < _MOST_COLLECTED and not window.busy:
+            gc.collect()
+        gc.freeze()
+
+    timer = QTimer(window, interval=_COLLECTION_INTERVAL_MS)
+    timer.timeout.connect(collect)
+    timer.start()
+
+
+def settle(window: Window) -> None:
+    loop, calm = QEventLoop(), 0
+    while calm < 2:
+        QTimer.singleShot(_SETTLING_MS, loop.quit)
+        loop.exec()
+        calm = 0 if window.busy else calm + 1
+
+
+def show_window(paths: list[str], given: Experiment, step: str | None, home: Path) -> int:
+    application = start()
+    window = Window(home)
+
+    def report(
+        kind: type[BaseException], error: BaseException, trace: TracebackType | None
+    ) -> None:
+        window.bench.banner.fail(explanation(error))
+        if os.environ.get("SHADER_EXPLORER_DEBUG"):
+            traceback.print_exception(error)
+
+    sys.excepthook = report
+    signal.signal(signal.SIGINT, lambda number, frame: QTimer.singleShot(0, window.close))
+    collect_when_idle(window)
+    window.open(paths, given, step)
+    window.show()
+    window.workspaces.offer_recovery()
+    return application.exec()
+
+
+def take_screenshot(
+    paths: list[str], given: Experiment, step: str | None, output: Path
+) -> list[Diagnostic]:
+    """Uses and changes none of the user's settings. Returns the shown step's diagnostics."""
+    start()
+    # The offscreen platform warns of each thing that a real one would do.
+    qInstallMessageHandler(lambda kind, context, message: None)
+    window = Window()
+    collect_when_idle(window)
+    problems: list[Exception] = []
+    document = window.bench.document
+    document.jobs.failed.connect(problems.append)
+    document.refused.connect(lambda _, error: problems.append(error))
+    window.resize(*SCREENSHOT_SIZE)
+    window.open(paths, given, step)
+    window.show()
+    try:
+        settle(window)
+        if problems:
+            raise problems[0]
+        if document.frame is None:
+            raise InputError(f"{paths[0]}: the workspace loads plugins, which needs an answer")
+        document.frame.experiment.refuse_overwriting(output)
+        picture = QBuffer()
+        window.grab().save(picture, "PNG")
+        write_atomically(output, bytes(picture.data().data()))
+        return document.frame.step.diagnostics
+    finally:
+        window.close()

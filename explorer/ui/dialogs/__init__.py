@@ -1,0 +1,1 @@
+"""Dialogs. None blocks the window: each calls back with what was entered."""

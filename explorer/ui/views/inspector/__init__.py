@@ -1,0 +1,1 @@
+"""The inspector, and a page for each kind of thing that can be selected."""

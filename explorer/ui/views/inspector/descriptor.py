@@ -1,0 +1,60 @@
+"""Where a descriptor comes from, as the pass that traced it recorded."""
+
+from explorer.engine.descriptors import descriptor_views
+from explorer.engine.selection import at
+from explorer.engine.why import explain_descriptor
+from explorer.guest import expressions
+from explorer.ir.descriptors import TraceStep
+from explorer.ui.views.descriptors import STATUSES
+from explorer.ui.views.inspector.sheet import Sheet
+
+_VERDICTS = {
+    "use": ("use", "muted"),
+    "path": ("←", "muted"),
+    "source": ("✓ source", "added"),
+    "rejected": ("⊘ rejected", "changed"),
+    "stopped": ("✖ stopped", "removed"),
+}
+_DEEPEST_INDENT = 6
+_MOST_STEPS = 200
+
+
+def write_descriptor(sheet: Sheet, row: int) -> None:
+    program, state = sheet.frame.program, sheet.frame.translation.shader.state
+    view = descriptor_views(program, state)[row]
+    descriptor, steps = view.descriptor, explain_descriptor(program, row).steps
+    sign, colour = STATUSES[descriptor.status]
+    kind = descriptor.kind.replace("_", " ")
+    sheet.title(
+        f"Descriptor {row}: {kind}  ", sheet.coloured(f"{sign} {descriptor.status}", colour)
+    )
+    if descriptor.source:
+        sheet.line(sheet.code(view.source), sheet.coloured(view.value and f"  = {view.value}"))
+    if descriptor.note:
+        sheet.line(descriptor.note)
+    if steps:
+        sheet.heading("From the use back to the source")
+    for step in steps[:_MOST_STEPS]:
+        _write_step(sheet, step, row)
+    if len(steps) > _MOST_STEPS:
+        sheet.line(sheet.coloured(f"and {len(steps) - _MOST_STEPS:,} more, which `why` prints"))
+    if fields := expressions.fields(descriptor, state):
+        sheet.heading("Fields in the state")
+        sheet.table(
+            (
+                sheet.coloured(name),
+                sheet.code(hex(value) if isinstance(value, int) and value > 255 else str(value)),
+            )
+            for name, value in fields.items()
+        )
+
+
+def _write_step(sheet: Sheet, step: TraceStep, row: int) -> None:
+    word, colour = _VERDICTS[step.verdict]
+    place = at(step.value, step.address)._replace(descriptor=row)
+    indent = min(step.depth, _DEEPEST_INDENT)
+    fill = "selection" if step.value == sheet.selection.value else ""
+    code = sheet.jump(sheet.code(step.text, "ir"), place)
+    sheet.line(sheet.coloured(f"{word} ", colour), code, indent=indent, fill=fill)
+    if step.note:
+        sheet.line(sheet.coloured(step.note, colour), indent=indent + 1)

@@ -1,0 +1,98 @@
+"""The parts of the window that commands work on."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
+
+from explorer.ui.document import Document
+from explorer.ui.views.batch import BatchPanel
+from explorer.ui.views.bookmarks import BookmarksPanel
+from explorer.ui.views.descriptors import DescriptorsPanel
+from explorer.ui.views.diagnostics import DiagnosticsPanel
+from explorer.ui.views.graph import FlowPanel
+from explorer.ui.views.guest import GuestPanel
+from explorer.ui.views.info import InfoPanel
+from explorer.ui.views.inspector.panel import InspectorPanel
+from explorer.ui.views.ir import IrPanel
+from explorer.ui.views.output import OutputPanel
+from explorer.ui.views.panel import Panel
+from explorer.ui.views.passes import PassesPanel
+from explorer.ui.views.results import ResultsPanel
+from explorer.ui.views.rewrites import RewritesPanel
+from explorer.ui.views.run import RunPanel
+from explorer.ui.views.shaders import ShadersPanel
+from explorer.ui.widgets.banner import Banner
+
+
+class Workbench:
+    """A new panel is made here and joins one of the groups, which gives it a dock and a key."""
+
+    def __init__(self, window: QWidget) -> None:
+        self.window = window
+        self.banner = Banner()
+        self.document = document = Document(window)
+        self.shaders = ShadersPanel(document)
+        self.passes = PassesPanel(document)
+        self.flow = FlowPanel(document)
+        self.inspector = InspectorPanel(document)
+        self.ir = IrPanel(document)
+        self.guest = GuestPanel(document)
+        self.structured = OutputPanel(document, "structured")
+        self.glsl = OutputPanel(document, "glsl")
+        self.spirv = OutputPanel(document, "spirv")
+        self.descriptors = DescriptorsPanel(document)
+        self.info = InfoPanel(document)
+        self.diagnostics = DiagnosticsPanel(document)
+        self.rewrites = RewritesPanel(document)
+        self.run = RunPanel(document)
+        self.results = ResultsPanel(document)
+        self.bookmarks = BookmarksPanel(document)
+        self.batch = BatchPanel(document)
+
+        self.single = (self.shaders, self.passes, self.flow, self.inspector)
+        self.outputs = (self.structured, self.glsl, self.spirv)
+        self.code = (self.ir, self.guest, *self.outputs)
+        self.tables = (
+            self.descriptors, self.info, self.diagnostics, self.rewrites, self.run, self.results,
+            self.bookmarks, self.batch,
+        )  # fmt: skip
+        self.panels: tuple[Panel, ...] = (*self.single, *self.code, *self.tables)
+        self.folder = Path()
+        """Where the next file dialog starts."""
+
+    @property
+    def focused(self) -> Panel | None:
+        widget = self.window.focusWidget()
+        return next((each for each in self.panels if widget and each.isAncestorOf(widget)), None)
+
+    def say(self, message: str) -> None:
+        self.document.said.emit(message)
+
+    def copy(self, text: str, what: str) -> None:
+        QApplication.clipboard().setText(text)
+        self.say(f"Copied {what}.")
+
+    def ask_file(self, title: str, kinds: str = "") -> Path | None:
+        name, _ = QFileDialog.getOpenFileName(self.window, title, str(self.folder), kinds)
+        return self._remembered(name)
+
+    def ask_folder(self, title: str) -> Path | None:
+        return self._remembered(
+            QFileDialog.getExistingDirectory(self.window, title, str(self.folder))
+        )
+
+    def ask_new_file(self, title: str, kinds: dict[str, str]) -> Path | None:
+        """`kinds` describes each suffix. A name without one gets that of the chosen kind."""
+        filters = {f"{summary} (*{suffix})": suffix for suffix, summary in kinds.items()}
+        name, kind = QFileDialog.getSaveFileName(
+            self.window, title, str(self.folder), ";;".join(filters)
+        )
+        if name and not Path(name).suffix:
+            name += filters.get(kind, next(iter(kinds)))
+        return self._remembered(name)
+
+    def _remembered(self, name: str) -> Path | None:
+        if not name:
+            return None
+        self.folder = Path(name).parent
+        return Path(name)
