@@ -14,6 +14,10 @@ _END_PROGRAM = (0xBF810000).to_bytes(4, "little")
 def recognise(source: Source) -> bool:
     if source.size > LARGEST_CODE or recognise_binary(source):
         return False
+    # A fetch shader has no end, and a dump may have lost its own.
+    named = shadps4.is_dump(source) or source.path.name.endswith(".fetch.bin")
+    if named and source.path.suffix == ".bin" and not source.head.isascii():
+        return True
     return next(find_aligned(source.data, _END_PROGRAM, 4), None) is not None
 
 

@@ -26,7 +26,13 @@ _DUMP_STAGES: dict[str, Stage] = {
 
 
 def recognise_bare(source: Source) -> bool:
-    return source.size <= LARGEST_CODE and is_code(source.data, 0)
+    if source.size > LARGEST_CODE:
+        return False
+    if source.path.suffix.lower() != ".ash" or header_stage(source.head) or source.size < 16:
+        return is_code(source.data, 0)
+    # With a dump's name, either end of the code is enough: the other may be lost or damaged.
+    starts_well = _is_group(*struct.unpack_from("<2Q", source.head)) and not source.head.isascii()
+    return starts_well or closing_branch(source.data, 0) is not None
 
 
 def recognise_with_header(source: Source) -> bool:

@@ -7,6 +7,7 @@ from explorer.ir.diagnostics import InputError
 from explorer.loaders.base import AmbiguousFormat, Hints, Loader
 from explorer.loaders.binary import Unrecognised, check_size
 from explorer.loaders.limits import LARGEST_CODE
+from explorer.loaders.program_header import header_stage
 from explorer.loaders.source import Source
 
 
@@ -39,9 +40,13 @@ def has_name_of(source: Source, loader: Loader) -> bool:
 
 
 def _last_resort(source: Source, hints: Hints, loaders: Sequence[Loader]) -> Loader:
-    if named := next((each for each in loaders if has_name_of(source, each)), None):
+    # A container's loader says what is wrong with the file. Bare code's would take anything.
+    checking = (each for each in loaders if each.name != each.isa)
+    if named := next((each for each in checking if has_name_of(source, each)), None):
         return named
     check_size(source.size, LARGEST_CODE, "not a known container, and as bare code the file")
+    if hints.isa == "maxwell" and header_stage(source.head):
+        return loader_named("maxwell-header", loaders)
     if hints.isa:
         return loader_named(hints.isa, loaders)
     raise Unrecognised(

@@ -2,6 +2,7 @@
 
 import re
 import struct
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from typing import Any, BinaryIO, NamedTuple
@@ -16,9 +17,10 @@ from explorer.loaders.maxwell_code import is_code, with_header
 from explorer.loaders.program_header import HEADER_SIZE, header_stage
 from explorer.loaders.source import Source
 
+_FIRST_RECORD = 12
 _GRAPHICS_KEY_SIZES = {10: 624, 11: 1032, 15: 624, 18: 1056}
 _COMPUTE_KEY_SIZE = 24
-_LARGEST_KEY = 4096
+_MEASURED_KEYS = 8
 _LARGEST_TABLE = 1 << 16
 _FIXED = struct.Struct("<5Q2I16xI")
 _STAGES: tuple[Stage, ...] = (
@@ -67,19 +69,20 @@ class _Environment(NamedTuple):
 
 def read(source: Source) -> Iterator[Entry]:
     (version,) = unpack("I", marked(source.head, b"yuzucach"), 8, "the cache's header")
-    at, number = 12, 0
+    at, number = _FIRST_RECORD, 0
     with source.open() as stream:
+        key_size = _graphics_key_size(stream, version, source.size)
         while at < source.size:
             label = f"pipeline {number}"
             try:
                 stages = _record(stream, at, source.size)
             except Malformed as error:
                 yield damaged(f"the record at byte {at}: {error}", label)
-                at = _find_record(stream, at + 1, source.size, source.size)
+                at = _find_record(stream, at + 1, source.size)
             else:
                 for each in stages:
                     yield Entry(partial(_load, source, each), label, each.stage)
-                at = _skip_key(stream, stages, version, source.size)
+                at = each.end + (_COMPUTE_KEY_SIZE if each.stage == "compute" else key_size)
             number += 1
 
 
@@ -101,27 +104,28 @@ def _record(stream: BinaryIO, at: int, size: int) -> list[_Environment]:
     return stages
 
 
-def _skip_key(stream: BinaryIO, stages: list[_Environment], version: int, size: int) -> int:
-    """A key's size is not stored and differs between forks, so the next record confirms it."""
-    end = stages[-1].end
-    known = _COMPUTE_KEY_SIZE if stages[0].stage == "compute" else _GRAPHICS_KEY_SIZES.get(version)
-    if known:
-        stream.seek(end + known)
-        if _RECORD_START.match(stream.read(_FIXED.size)):
-            return end + known
-    found = _find_record(stream, end, min(end + _LARGEST_KEY, size), size)
-    return min(found, end + known) if known and not _is_record(stream, found, size) else found
+def _graphics_key_size(stream: BinaryIO, version: int, size: int) -> int:
+    """It is not stored and differs between forks, so the gaps between the first records tell."""
+    gaps: Counter[int] = Counter()
+    at = _find_record(stream, _FIRST_RECORD, size)
+    while at < size and gaps.total() < _MEASURED_KEYS:
+        last = _record(stream, at, size)[-1]
+        at = _find_record(stream, last.end, size)
+        if last.stage != "compute":
+            gaps[at - last.end] += 1
+    gap, count = min(gaps.items(), default=(0, 0))
+    return gap if count > 1 else _GRAPHICS_KEY_SIZES.get(version, gap)
 
 
-def _find_record(stream: BinaryIO, start: int, end: int, size: int) -> int:
-    """`end` if there is none."""
-    for base in range(start, end, _SEARCH_STEP):
+def _find_record(stream: BinaryIO, start: int, size: int) -> int:
+    """`size` if there is none."""
+    for base in range(start, size, _SEARCH_STEP):
         stream.seek(base)
-        window = stream.read(min(_SEARCH_STEP, end - base) + _FIXED.size)
+        window = stream.read(_SEARCH_STEP + _FIXED.size)
         for match in _RECORD_START.finditer(window):
             if _is_record(stream, base + match.start(), size):
                 return base + match.start()
-    return end
+    return size
 
 
 def _is_record(stream: BinaryIO, at: int, size: int) -> bool:

@@ -5,9 +5,10 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeAlias, get_args
+from typing import Literal, NamedTuple, TypeAlias, get_args
 
-from explorer.ir.diagnostics import Diagnostic, InputError
+from explorer.guest.json_file import BadValue, list_of, number, record, table_of, word
+from explorer.ir.diagnostics import Diagnostic, InputError, Severity
 from explorer.ir.program import Isa, Stage
 
 Status: TypeAlias = Literal["ok", "error", "unreadable"]
@@ -38,6 +39,35 @@ class Result(NamedTuple):
         return {**self._asdict(), "diagnostics": [each.to_json() for each in self.diagnostics]}
 
 
+def _text(value: object) -> str:
+    """Rows share their words, which would otherwise be most of their memory."""
+    if not isinstance(value, str):
+        raise BadValue("expected text")
+    return sys.intern(value)
+
+
+_DIAGNOSTIC = record(
+    {"severity": word(get_args(Severity)), "code": _text, "address": number(), "message": _text},
+    required=("severity", "code", "message"),
+)
+_RESULT = record(
+    {
+        "name": _text,
+        "status": word(get_args(Status)),
+        "isa": word(get_args(Isa)),
+        "stage": word(get_args(Stage)),
+        "diagnostics": list_of(lambda each: Diagnostic(**{"address": None} | _DIAGNOSTIC(each))),
+        "opcodes": table_of(_text, number()),
+        "features": list_of(_text),
+        "steps": table_of(_text, number()),
+        "size": number(),
+        "digest": _text,
+        "seconds": float,
+    },
+    required=("name", "status"),
+)
+
+
 def failure(name: str, status: Status, code: str, message: str) -> Result:
     return Result(name, status, diagnostics=(Diagnostic("error", code, None, message),))
 
@@ -47,17 +77,7 @@ def encode(result: Result) -> bytes:
 
 
 def decode(line: bytes) -> Result:
-    """Rows share their words, which would otherwise be most of their memory."""
-    row: dict[str, Any] = json.loads(line, object_pairs_hook=_shared)
-    if row["status"] not in get_args(Status):
-        raise ValueError(row["status"])
-    row["diagnostics"] = tuple(Diagnostic(**each) for each in row["diagnostics"])
-    row["features"] = tuple(map(sys.intern, row["features"]))
-    return Result(**row)
-
-
-def _shared(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    return {sys.intern(key): sys.intern(v) if isinstance(v, str) else v for key, v in pairs}
+    return Result(**_RESULT(json.loads(line)))
 
 
 def is_results_file(path: Path) -> bool:
@@ -74,12 +94,12 @@ def read_results(path: Path) -> list[Result]:
     with _named(path), path.open("rb") as stream:
         if not stream.readline(_LONGEST_LINE).startswith(_OPENING):
             raise InputError(f"{path}: not the results of a batch")
-        for number, line in enumerate(iter(lambda: stream.readline(_LONGEST_LINE), b""), 2):
+        for place, line in enumerate(iter(lambda: stream.readline(_LONGEST_LINE), b""), 2):
             if line.endswith(b"\n") and line.rstrip() != _CLOSING.rstrip():
                 try:
                     results.append(decode(line))
-                except (ValueError, LookupError, TypeError, RecursionError):
-                    raise InputError(f"{path}:{number}: not a result") from None
+                except (BadValue, ValueError, TypeError, RecursionError):
+                    raise InputError(f"{path}:{place}: not a result") from None
     return results
 
 

@@ -83,7 +83,7 @@ def _alu_scalars(instruction: Instruction) -> Accesses:
         if code < PAIRS:
             writes |= words(code, DWORDS[letter])
             reads |= _read(code, DWORDS[letter]) if opcode.name.startswith(_READ_RESULT) else 0
-    if opcode.name in ("s_setpc_b64", "s_swappc_b64"):
+    if opcode.name == "s_swappc_b64":
         return Accesses(0, writes)  # the flow graph has the target
     for code, letter in zip(sources, opcode.sources, strict=False):
         reads |= _read(code, DWORDS[letter])

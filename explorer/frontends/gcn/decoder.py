@@ -69,6 +69,11 @@ class Instruction:
         return (self["simm16"] ^ 0x8000) - 0x8000
 
     @property
+    def constant_offset(self) -> int:
+        """In bytes, of a scalar load that has one. The encoding counts words."""
+        return 4 * (self["offset"] if self["imm"] else self.bits >> 32) & 0xFFFFFFFF
+
+    @property
     def branch_target(self) -> int:
         return self.end + 4 * self.signed_immediate
 

@@ -1,18 +1,17 @@
 """The flow graph of a shader, with calls inlined."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import Enum, auto
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from explorer.frontends.gcn.code import Code
 from explorer.frontends.gcn.decoder import Instruction
 from explorer.frontends.gcn.opcodes import OPCODES
-from explorer.frontends.gcn.pointers import Pointers
-from explorer.guest.state import Region
+from explorer.frontends.gcn.pointers import Pointers, Surroundings, Word
 
 _MAX_CALL_DEPTH = 16
-_MAX_CALLS = 1024
+_MAX_INLINED = 200_000
 _MAX_ROUTINE_SIZE = 0x4000
 _COMPUTED_JUMPS = ("s_setpc_b64", "s_swappc_b64")
 _ENDING = {"s_endpgm", *_COMPUTED_JUMPS} | {op.name for op in OPCODES.values() if "j" in op.sources}
@@ -29,6 +28,10 @@ class Exit(Enum):
     JUMP = auto()
     BRANCH = auto()
     """To the first successor if the last instruction's condition holds, else to the second."""
+    SWITCH = auto()
+    """To whichever successor the last instruction's operand points at."""
+    GUESSED_SWITCH = auto()
+    """The same, through a table whose length the code does not show."""
     END = auto()
     MISSING_FETCH = auto()
     """The block calls a fetch shader that is not at hand; its successor follows the call."""
@@ -43,22 +46,6 @@ class Block(NamedTuple):
     instructions: list[Instruction]
     exit: Exit
     successors: tuple[Site, ...]
-
-
-class Surroundings(NamedTuple):
-    """What is known, beyond the code, of where its calls go."""
-
-    calls_fetch_shader: bool = False
-    fetch_shader: bytes | None = None
-    code_address: int | None = None
-    user_data: tuple[int, ...] = ()
-    memory: tuple[Region, ...] = ()
-
-    def read(self, address: int, size: int) -> bytes:
-        for start, data in self.memory:
-            if 0 <= address - start < len(data):
-                return data[address - start : address - start + size]
-        return b""
 
 
 class Flow(NamedTuple):
@@ -84,12 +71,12 @@ class _Walker:
         self._leaders: dict[tuple[int, ...], set[int]] = {(): {0}}
         self._runs: list[Block] = []
         self._surroundings = surroundings
-        self._calls = 0
+        self._walked = 0
 
     def discover(self) -> None:
         """Walk every path once. What is known of pointers is that of the first path to arrive."""
         seen: dict[tuple[int, ...], set[int]] = {}
-        pending = [(Site(0), _Trail(self._surroundings))]
+        pending = [(Site(0), _Trail(None, Pointers(self.code.segments[0], self._surroundings)))]
         while pending:
             start, trail = pending.pop()
             address, returns = start
@@ -109,6 +96,7 @@ class _Walker:
             for site in successors:
                 self._leaders.setdefault(site.returns, set()).add(site.address)
             if run:
+                self._walked += len(run)
                 self._runs.append(Block(start, run, exit, successors))
 
     def blocks(self) -> Iterator[Block]:
@@ -135,12 +123,25 @@ class _Walker:
             return (
                 (Exit.JUMP, (taken,)) if name == "s_branch" else (Exit.BRANCH, (taken, following))
             )
-        target = self._target(instruction, trail)
+        pointer = trail.pointers().pointer(instruction["ssrc0"])
         if name == "s_swappc_b64":
-            return self._call(target, following)
+            return self._call(self._target(pointer), following)
+        if pointer and (len(pointer.values) > 1 or pointer.unbounded):
+            return self._switch(pointer, returns)
+        target = self._target(pointer)
         if returns and target in (None, returns[-1]):
             return Exit.JUMP, (Site(returns[-1], returns[:-1]),)
         return (Exit.UNKNOWN_JUMP, ()) if target is None else (Exit.JUMP, (Site(target, returns),))
+
+    def _switch(self, pointer: Word, returns: tuple[int, ...]) -> tuple[Exit, tuple[Site, ...]]:
+        targets: Iterable[int] = pointer.values
+        if pointer.unbounded:
+            size = len(self.code.segments[0])
+            targets = takewhile(lambda target: target < size and target % 4 == 0, targets)
+        sites = tuple(Site(target, returns) for target in dict.fromkeys(targets))
+        if not sites:
+            return Exit.UNKNOWN_JUMP, ()
+        return Exit.GUESSED_SWITCH if pointer.unbounded else Exit.SWITCH, sites
 
     def _call(self, target: int | None, following: Site) -> tuple[Exit, tuple[Site, ...]]:
         known = self._surroundings
@@ -148,36 +149,30 @@ class _Walker:
             if known.fetch_shader is None:
                 return Exit.MISSING_FETCH, (following,)
             target = self.code.append(known.fetch_shader)
-        self._calls += 1
-        if target is None or len(following.returns) >= _MAX_CALL_DEPTH or self._calls > _MAX_CALLS:
+        too_much = len(following.returns) >= _MAX_CALL_DEPTH or self._walked > _MAX_INLINED
+        if target is None or too_much:
             return Exit.UNKNOWN_CALL, (following,)
         return Exit.JUMP, (Site(target, (*following.returns, following.address)),)
 
-    def _target(self, instruction: Instruction, trail: "_Trail") -> int | None:
-        known = self._surroundings
-        pointer = trail.pointers().pointer(instruction["ssrc0"])
-        if pointer is None:
+    def _target(self, pointer: Word | None) -> int | None:
+        if pointer is None or len(pointer.values) > 1:
             return None
         if pointer.in_code:
-            return pointer.value
-        start = known.code_address
-        if start is not None and 0 <= pointer.value - start < len(self.code.segments[0]):
-            return pointer.value - start
-        routine = known.read(pointer.value, _MAX_ROUTINE_SIZE)
+            return pointer.values[0]
+        routine = self._surroundings.read(pointer.values[0], _MAX_ROUTINE_SIZE)
         return self.code.append(routine) if routine else None
 
 
 class _Trail:
     """The instructions on one path from the entry. They are only run if a pointer is asked for."""
 
-    def __init__(self, surroundings: Surroundings, before: "_Trail | None" = None) -> None:
+    def __init__(self, before: "_Trail | None", start: Pointers) -> None:
         self.instructions: list[Instruction] = []
-        self._surroundings = surroundings
-        self._before = before
+        self._before, self._start = before, start
         self._pointers: Pointers | None = None
 
     def then(self, instruction: Instruction) -> "_Trail":
-        trail = _Trail(self._surroundings, self)
+        trail = _Trail(self, self._start)
         trail.instructions.append(instruction)
         return trail
 
@@ -187,8 +182,7 @@ class _Trail:
         while trail and trail._pointers is None:
             unrun.append(trail)
             trail = trail._before
-        start = Pointers.at_entry(self._surroundings.user_data, self._surroundings.read)
-        pointers = trail._pointers if trail and trail._pointers else start
+        pointers = trail._pointers if trail and trail._pointers else self._start
         for trail in reversed(unrun):
             pointers = trail._pointers = pointers.after(trail.instructions)
         return pointers

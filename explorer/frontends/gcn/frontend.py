@@ -5,9 +5,10 @@ from functools import lru_cache
 
 from explorer.frontends.gcn.decoder import decode
 from explorer.frontends.gcn.fields import instruction_fields
-from explorer.frontends.gcn.flow import Flow, Surroundings, find_flow
+from explorer.frontends.gcn.flow import Flow, find_flow
 from explorer.frontends.gcn.lift.program import lift_program
 from explorer.frontends.gcn.listing import guest_flow, list_words, make_listing
+from explorer.frontends.gcn.pointers import Surroundings
 from explorer.frontends.interface import GuestFlow, Lifted
 from explorer.frontends.listing import Field, Listing
 from explorer.guest.shader import Shader

@@ -108,7 +108,7 @@ def guess_pixel_inputs(usage: Usage) -> int:
     interpolating = [v for v, reader in inputs.items() if reader.encoding is encodings.VINTRP]
     pairs = min(max(interpolating, default=0) // 2 + 1, len(_BARYCENTRICS))
     enabled = _BARYCENTRICS[pairs - 1]
-    readers = []
+    readers: list[Instruction] = []
     while reader := inputs.get(2 * pairs + len(readers)):
         readers.append(reader)
     if readers and readers[-1].opcode.encoding is encodings.VOPC and len(readers) != 2:

@@ -45,6 +45,8 @@ def _edge(block: Block, index: int) -> GuestEdge:
     if block.exit is Exit.BRANCH:
         condition = block.instructions[-1].opcode.name.removeprefix("s_cbranch_")
         return edge._replace(kind="false" if index else "true", condition=condition)
+    if block.exit in (Exit.SWITCH, Exit.GUESSED_SWITCH):
+        return edge._replace(kind="case", guessed=block.exit is Exit.GUESSED_SWITCH)
     if len(target.returns) != len(source.returns):
         return edge._replace(kind="call" if len(target.returns) > len(source.returns) else "return")
     return edge

@@ -1,104 +1,152 @@
 """Where an `s_setpc_b64` or `s_swappc_b64` goes, from the scalar code that leads up to it."""
 
-from collections.abc import Callable, Iterable, Sequence
+import operator
+from collections.abc import Callable, Iterable
+from itertools import product
 from typing import NamedTuple
 
-from explorer.frontends.gcn import encodings
+from explorer.frontends.gcn.accesses import PAIRS, scalar_accesses
 from explorer.frontends.gcn.decoder import LITERAL, Instruction
-from explorer.frontends.gcn.opcodes import DWORDS
-from explorer.frontends.gcn.operands import INLINE_INTEGERS, VGPR, alu_operands
-
-ReadMemory = Callable[[int, int], bytes]
-"""Up to so many bytes from an address on; fewer where the known memory ends."""
+from explorer.frontends.gcn.opcodes import DWORDS, expand
+from explorer.frontends.gcn.operands import INLINE_INTEGERS
+from explorer.guest.state import Region
 
 _MASK32 = 0xFFFFFFFF
-_SIGNS = {"s_add_u32": 1, "s_add_i32": 1, "s_sub_u32": -1, "s_sub_i32": -1}
-_SCALAR_RESULTS = (encodings.SOP1, encodings.SOP2, encodings.SOPK, encodings.SMRD)
+_MOST_CASES = 256
+_ARITHMETIC: dict[str, Callable[[int, int], int]] = {
+    **dict.fromkeys(expand("s_add_{u32,i32}"), operator.add),
+    **dict.fromkeys(expand("s_sub_{u32,i32}"), operator.sub),
+    "s_mul_i32": operator.mul,
+    "s_lshl_b32": lambda a, b: a << b % 32,
+}
+
+
+class Surroundings(NamedTuple):
+    """What is known, beyond the code, of where its calls go."""
+
+    calls_fetch_shader: bool = False
+    fetch_shader: bytes | None = None
+    code_address: int | None = None
+    user_data: tuple[int, ...] = ()
+    memory: tuple[Region, ...] = ()
+
+    def read(self, address: int, size: int) -> bytes:
+        """Fewer bytes where the known memory ends."""
+        for start, data in self.memory:
+            if 0 <= address - start < len(data):
+                return data[address - start : address - start + size]
+        return b""
 
 
 class Word(NamedTuple):
-    """What an SGPR is known to hold: a number, or one that counts from the start of the code."""
+    """The values that an SGPR can hold."""
 
-    value: int
+    values: tuple[int, ...]
     in_code: bool = False
+    """Whether they count from the start of the code."""
+    unbounded: bool = False
+    """Whether they come from a table of unknown length, so that only the first few are real."""
 
 
 class Pointers:
     """The known SGPRs along one path. Only what is needed to form a code address is followed."""
 
-    def __init__(self, words: dict[int, Word], read: ReadMemory) -> None:
-        self._words = words
-        self._read = read
-
-    @classmethod
-    def at_entry(cls, user_data: Sequence[int], read: ReadMemory) -> "Pointers":
-        return cls({code: Word(value) for code, value in enumerate(user_data)}, read)
+    def __init__(
+        self, code: bytes, known: Surroundings, words: dict[int, Word] | None = None
+    ) -> None:
+        self._code, self._known = code, known
+        entry = {register: Word((value,)) for register, value in enumerate(known.user_data)}
+        self._words = entry if words is None else dict(words)
 
     def after(self, path: Iterable[Instruction]) -> "Pointers":
-        later = Pointers(dict(self._words), self._read)
+        later = Pointers(self._code, self._known, self._words)
         for instruction in path:
             later._step(instruction)
         return later
 
-    def _step(self, instruction: Instruction) -> None:
-        results = self._results(instruction)
-        for code in _scalar_results(instruction):
-            self._words.pop(code, None)
-        for code, word in enumerate(results, instruction.flag("sdst")):
-            if word is not None:
-                self._words[code] = word
-
-    def pointer(self, code: int) -> Word | None:
-        """The pair at `code`. The high half of an address in the code is taken on trust."""
-        low, high = self._words.get(code), self._words.get(code + 1)
+    def pointer(self, register: int) -> Word | None:
+        """A pair of registers. The high half of an address in the code is taken on trust."""
+        low, high = self._words.get(register), self._words.get(register + 1)
         if low is None or low.in_code:
             return low
-        return None if high is None else Word(low.value | high.value << 32)
+        if high is None or len(low.values + high.values) != 2:
+            return None
+        address, start = low.values[0] | high.values[0] << 32, self._known.code_address
+        if start is not None and 0 <= address - start < len(self._code):
+            return Word((address - start,), in_code=True)
+        return Word((address,))
+
+    def _step(self, instruction: Instruction) -> None:
+        results = self._results(instruction)
+        if writes := scalar_accesses(instruction).writes % (1 << PAIRS):
+            self._words = {n: word for n, word in self._words.items() if not writes >> n & 1}
+        for register, word in enumerate(results, instruction.flag("sdst")):
+            if word is not None:
+                self._words[register] = word
 
     def _results(self, instruction: Instruction) -> list[Word | None]:
         name = instruction.opcode.name
         if name in ("s_getpc_b64", "s_swappc_b64"):
-            return [Word(instruction.end, in_code=True)]
+            return [Word((instruction.end,), in_code=True)]
         if name == "s_mov_b32":
             return [self._source(instruction, "ssrc0")]
         if name == "s_mov_b64":
             return [self._words.get(instruction["ssrc0"] + half) for half in (0, 1)]
-        if name in _SIGNS:
-            return [self._sum(instruction, _SIGNS[name])]
-        if name.startswith("s_load_dword") and instruction["imm"]:
-            return self._load(instruction)
-        return []
+        if name in _ARITHMETIC or name in ("s_min_u32", "s_and_b32"):
+            left, right = self._source(instruction, "ssrc0"), self._source(instruction, "ssrc1")
+            return [
+                _combine(name, left, right) if name in _ARITHMETIC else _bound(name, left, right)
+            ]
+        return self._load(instruction) if name.startswith("s_load_dword") else []
 
     def _source(self, instruction: Instruction, field: str) -> Word | None:
         code = instruction[field]
         if code == LITERAL:
-            return Word(instruction.bits >> 32)
+            return Word((instruction.bits >> 32,))
         if code in INLINE_INTEGERS:
-            return Word(INLINE_INTEGERS[code] & _MASK32)
+            return Word((INLINE_INTEGERS[code] & _MASK32,))
         return self._words.get(code)
 
-    def _sum(self, instruction: Instruction, sign: int) -> Word | None:
-        left, right = self._source(instruction, "ssrc0"), self._source(instruction, "ssrc1")
-        if left is None or right is None:
-            return None
-        return Word((left.value + sign * right.value) & _MASK32, left.in_code != right.in_code)
-
     def _load(self, instruction: Instruction) -> list[Word | None]:
-        base = self.pointer(2 * instruction["sbase"])
-        if base is None or base.in_code:
+        base, size = self.pointer(2 * instruction["sbase"]), 4 * DWORDS[instruction.opcode.results]
+        if instruction["imm"] or instruction.literal is not None:
+            offsets: Word | None = Word((instruction.constant_offset,))
+        else:
+            offsets = self._words.get(instruction["offset"])
+        if base is None or len(base.values) > 1 or not (offsets or base.in_code):
             return []
-        size = 4 * DWORDS[instruction.opcode.results]
-        data = self._read(base.value + 4 * instruction["offset"], size)
-        return [Word(int.from_bytes(data[at : at + 4], "little")) for at in range(0, len(data), 4)]
+        offsets = offsets or Word(tuple(range(0, size * _MOST_CASES, size)), unbounded=True)
+        starts = (base.values[0] + offset for offset in offsets.values)
+        rows = [
+            self._code[at : at + size] if base.in_code else self._known.read(at, size)
+            for at in starts
+        ]
+        whole = [row for row in rows if len(row) == size]
+        if not whole or (len(whole) < len(rows) and not offsets.unbounded):
+            return []
+        return [
+            offsets._replace(
+                values=tuple(int.from_bytes(row[at : at + 4], "little") for row in whole)
+            )
+            for at in range(0, size, 4)
+        ]
 
 
-def _scalar_results(instruction: Instruction) -> list[int]:
-    letters = instruction.opcode.results
-    if instruction.encoding in _SCALAR_RESULTS:
-        codes: Sequence[int] = [instruction["sdst"]]
-    elif "m" in letters or "s" in letters:
-        codes = alu_operands(instruction)[0]
-    else:
-        return []
-    spans = zip(codes, letters, strict=False)
-    return [code + n for code, letter in spans if code < VGPR for n in range(DWORDS[letter])]
+def _combine(name: str, left: Word | None, right: Word | None) -> Word | None:
+    if left is None or right is None or len(left.values) * len(right.values) > _MOST_CASES:
+        return None
+    values = tuple(
+        _ARITHMETIC[name](*pair) & _MASK32 for pair in product(left.values, right.values)
+    )
+    return Word(values, left.in_code != right.in_code, left.unbounded or right.unbounded)
+
+
+def _bound(name: str, *sides: Word | None) -> Word | None:
+    """What a minimum with, or a mask of, a small constant leaves of any number."""
+    limits = [
+        side.values[0] for side in sides if side and len(side.values) == 1 and not side.in_code
+    ]
+    limit = min(limits, default=_MOST_CASES)
+    if limit >= _MOST_CASES:
+        return None
+    return Word(tuple(n for n in range(limit + 1) if name == "s_min_u32" or n & limit == n))

@@ -1,6 +1,8 @@
 """Gathers a foreign program's instructions, and reports what is wrong with it in place of
 refusing it: a dump is often made because something is."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from itertools import count
 
@@ -17,6 +19,7 @@ from explorer.loaders.imported.modelled import Modelled
 
 STEP_NAME = "import"
 _MOST_DIAGNOSTICS = 100
+_ABOUT_EDGES = re.compile("dominate|predecessor")
 
 
 def opaque(type: Type, name: str) -> Modelled:
@@ -29,10 +32,12 @@ class Assembly:
     def __init__(self, first_free: int) -> None:
         self.address: int | None = None
         """The place in the file of the instructions that are being added."""
+        self.edges_guessed = False
         self._blocks: dict[int, list[Inst]] = {}
         self._block = 0
         self._fresh = count(first_free)
         self._defined: set[Value] = set()
+        self._reported: Counter[Severity] = Counter()
         self._diagnostics: list[Diagnostic] = []
 
     def open_block(self, id: int) -> None:
@@ -60,7 +65,8 @@ class Assembly:
     def report(
         self, severity: Severity, code: str, message: str, value: Value | None = None
     ) -> None:
-        if len(self._diagnostics) < _MOST_DIAGNOSTICS:
+        self._reported[severity] += 1
+        if self._reported[severity] <= _MOST_DIAGNOSTICS:
             self._diagnostics.append(Diagnostic(severity, code, self.address, message, value))
 
     def finish(self, name: str, header: Header, descriptors: Sequence[Descriptor] = ()) -> Shader:
@@ -73,7 +79,9 @@ class Assembly:
         program = Program(header, blocks, next(self._fresh), max(blocks) + 1, tuple(descriptors))
         for problem in verify(program):
             self.address = problem.inst.address if problem.inst else None
-            self.report("error", "ir-broken", str(problem), problem.inst and problem.inst.id)
+            value = problem.inst.id if problem.inst else None
+            doubtful = self.edges_guessed and _ABOUT_EDGES.search(problem.message)
+            self.report("warning" if doubtful else "error", "ir-broken", str(problem), value)
         return Shader(
             name,
             header.isa,

@@ -39,6 +39,7 @@ def _load(source: Source) -> Shader:
     assembly.report("note", "imported", "the text shows no rounding, flushing or texture settings")
     if guess:
         assembly.report("warning", "guessed-branch-targets", guess)
+        assembly.edges_guessed = any(block.predecessors is None for block in blocks.values())
     first = next(iter(blocks))
     if any(first in ending.targets for ending in endings.values()):
         assembly.open_block(max(blocks) + 1)

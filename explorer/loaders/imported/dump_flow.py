@@ -41,22 +41,26 @@ def from_predecessors(blocks: Mapping[int, DumpBlock]) -> dict[int, Ending]:
 
 
 def from_order(blocks: Mapping[int, DumpBlock]) -> dict[int, Ending]:
-    """Blocks are printed in the order of structured code, so each can reach the next unless it
-    returns. Phis tell of more edges, and a block behind a return ends the innermost open `if`."""
+    """Blocks are printed in the order of structured code, so each reaches the next unless it
+    returns. Phis tell of more edges. Any other condition is taken for the shortest `if`."""
     edges = [(source, id) for id, b in blocks.items() for ln in b.lines for source in ln.sources]
     jumping = {source for source, target in edges if target != source + 1}
     joins = {target for _, target in edges}
-    conditions: list[int] = []
+    loops = {target: source for source, target in edges if target <= source}
+    headers, latches = loops.keys(), set(loops.values())
+    open_conditions: list[list[int]] = [[]]
     for id, following in pairwise(blocks):
         opcodes = {line.opcode for line in blocks[id].lines}
-        if "ConditionRef" in opcodes and id not in jumping:
-            conditions.append(id)
-        if following in joins:
-            continue
-        if "Epilogue" not in opcodes:
+        if id in headers:
+            open_conditions.append([])
+        if id in latches and len(open_conditions) > 1:
+            open_conditions.pop()
+        if "ConditionRef" in opcodes:
+            open_conditions[-1] += [] if id in jumping else [id]
+        elif following not in joins and open_conditions[-1]:
+            edges.append((open_conditions[-1].pop(), following))
+        if following not in joins and "Epilogue" not in opcodes:
             edges.append((id, following))
-        elif conditions:
-            edges.append((conditions.pop(), following))
     return _endings(blocks, edges)
 
 

@@ -4,7 +4,7 @@ import struct
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from explorer.ir.types import BOOL, F32X4, IMAGE, SAMPLER, U32, U32X4, U64, VOID, Type
+from explorer.ir.types import BOOL, F32X4, IMAGE, SAMPLER, U32, U32X4, VOID, Type
 from explorer.loaders.binary import Malformed, check_count, cut_short, piece
 from explorer.loaders.imported.modelled import FLOAT, SIGNED, UNSIGNED
 from explorer.loaders.imported.spirv_names import OPCODES
@@ -16,7 +16,7 @@ _NO_VALUE = ("TypePointer", "Name", "MemberName", "Decorate", "MemberDecorate")
 _PLAIN_TYPES = {
     "TypeVoid": VOID,
     "TypeBool": BOOL,
-    "TypePointer": U64,
+    "TypePointer": U32,
     "TypeImage": IMAGE,
     "TypeSampledImage": IMAGE,
     "TypeSampler": SAMPLER,
@@ -92,7 +92,7 @@ class Module:
         return self.scalar_type(self.value_types[value]) if value in self.value_types else None
 
     def nearest_type(self, id: int) -> Type:
-        """A pointer is 64 bits, a narrow integer a word, and any composite four words."""
+        """A pointer and a narrow integer are a word, and any composite four words."""
         declared = self.declaration(id)
         if type := self.scalar_type(id) or _PLAIN_TYPES.get(declared.name):
             return type

@@ -76,9 +76,8 @@ class GraphView(QWidget):
         selected = counterpart(old, selected, scene) if selected and hold_still else None
         self.scene, self._overview, self.message = scene, Overview(scene), ""
         self.look = self.look._replace(selected=selected or scene.find(self.look.chosen))
-        if pair is None:
-            self._untouched = True
-        else:
+        self._untouched = pair is None
+        if pair:
             before, after = pair
             before = before if after.line is not None else Spot(before.block)
             pixel = self.camera.to_view(old.spot_rect(before).centre)

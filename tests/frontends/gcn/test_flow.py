@@ -2,10 +2,12 @@ import re
 
 import pytest
 
-from explorer.frontends.gcn.flow import Exit, Surroundings, find_flow
+from explorer.frontends.gcn.flow import Exit, find_flow
 from explorer.frontends.gcn.listing import make_listing
+from explorer.frontends.gcn.pointers import Surroundings
 from tests.corpus import cases
 from tests.frontends.gcn.assembler import assemble
+from tests.frontends.gcn.running import in_waves
 
 FETCH = "v_mov_b32 v4, v0; s_setpc_b64 s[0:1]"
 
@@ -74,6 +76,30 @@ def test_a_long_jump_through_the_program_counter_is_followed():
 def test_a_pointer_that_was_overwritten_is_not_followed():
     flow = flow_of("s_getpc_b64 s[4:5]; v_readfirstlane_b32 s4, v0; s_setpc_b64 s[4:5]; s_endpgm")
     assert [block.exit for block in flow.blocks] == [Exit.UNKNOWN_JUMP]
+
+
+def test_a_jump_to_a_bounded_index_is_a_switch():
+    body = (
+        "s_min_u32 s20, s20, 2; s_lshl_b32 s20, s20, 2; s_getpc_b64 s[22:23];"
+        "s_add_u32 s20, s20, 16; s_add_u32 s22, s22, s20; s_addc_u32 s23, s23, 0;"
+        "s_setpc_b64 s[22:23]; s_or_b32 s28, s28, 1; s_or_b32 s28, s28, 2; s_or_b32 s28, s28, 4"
+    )
+    assert [row[0] for row in in_waves(body, [[0], [1], [2], [9]])] == [7, 6, 4, 4]
+
+
+@pytest.mark.parametrize(
+    ("index", "exit"), [("s_and_b32 s20, s20, 4", Exit.SWITCH), ("s_nop 0", Exit.GUESSED_SWITCH)]
+)
+def test_a_table_in_the_code_gives_the_cases_of_a_switch(index, exit):
+    body = (
+        f"{index}; s_getpc_b64 s[22:23]; s_branch past; .long 44, 48, 0xffff; past:;"
+        "s_add_u32 s22, s22, 4; s_addc_u32 s23, s23, 0; s_load_dword s24, s[22:23], s20;"
+        "s_sub_u32 s24, s24, 4; s_add_u32 s22, s22, s24; s_addc_u32 s23, s23, 0;"
+        "s_setpc_b64 s[22:23]; s_or_b32 s28, s28, 1; s_or_b32 s28, s28, 2"
+    )
+    (switch,) = (block for block in flow_of(body).blocks if block.exit is exit)
+    assert [site.address for site in switch.successors] == [52, 56]
+    assert [row[0] for row in in_waves(body, [[0], [4]])] == [3, 2]
 
 
 def test_a_subroutine_is_inlined_at_each_call():

@@ -16,7 +16,7 @@ from explorer.syntax.palette import DARK, LIGHT
 from explorer.ui import theme
 from explorer.ui.graph import worker
 from explorer.ui.graph.panel import GraphPanel
-from tests.graph.programs import translation
+from tests.graph.programs import TEXT, translation
 from tests.graph.shapes import sample
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
@@ -140,6 +140,15 @@ def test_with_no_selection_the_middle_of_the_view_holds_still(user):
     before = user.pixel("b3")
     user.go("tamper")
     assert user.pixel("b3") == before and user.view.camera.zoom == 1.5
+
+
+def test_a_view_that_was_never_moved_holds_still_too(user):
+    user.panel.resize(380, 520)
+    before = user.pixel("b1"), user.view.camera.zoom
+    wider = TEXT.replace("%7 = iadd %4, 1 ", f"%7 = iadd %4, 1 -> {'R' * 50}")
+    user.translation = translation(wider)
+    user.go("lift")
+    assert (user.pixel("b1"), user.view.camera.zoom) == before
 
 
 def test_keys_walk_lines_and_edges(user):

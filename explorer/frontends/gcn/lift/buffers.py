@@ -8,7 +8,7 @@ from explorer.frontends.gcn.opcodes import DWORDS
 from explorer.frontends.gcn.operands import M0
 from explorer.ir import opcodes as ops
 from explorer.ir.operands import ZERO, Const, Operand
-from explorer.ir.types import U32, U64
+from explorer.ir.types import U64
 
 _NARROW_BITS = dict.fromkeys(("byte", "ubyte", "sbyte"), 8) | dict.fromkeys(
     ("short", "ushort", "sshort"), 16
@@ -17,12 +17,9 @@ _NARROW_BITS = dict.fromkeys(("byte", "ubyte", "sbyte"), 8) | dict.fromkeys(
 
 @lifts_all("s_load", "s_buffer_load")
 def _load_scalars(wave: Wave, instruction: Instruction) -> None:
-    """An immediate offset counts words, and one in a register counts bytes."""
     base, count = 2 * instruction["sbase"], DWORDS[instruction.opcode.results]
     if instruction["imm"] or instruction.literal is not None:
-        offset: Operand = Const(
-            4 * (instruction.literal or instruction["offset"] * instruction["imm"]) & U32.mask
-        )
+        offset: Operand = Const(instruction.constant_offset)
     else:
         (offset,) = wave.sgprs(instruction["offset"])
     if "buffer" in instruction.opcode.name:
@@ -87,8 +84,8 @@ def _access_flat(wave: Wave, instruction: Instruction) -> None:
 def _write_results(
     wave: Wave, instruction: Instruction, first: int, results: list[Operand]
 ) -> None:
-    """With `tfe` a status follows the data: 0, since all memory is taken to be resident."""
-    wave.write_vgprs(first, results + [ZERO] * instruction["tfe"] if results else [])
+    if results:
+        wave.write_vgprs(first, results + wave.residency(instruction["tfe"]))
 
 
 def _access_words(place: Place, instruction: Instruction, first: int) -> list[Operand]:

@@ -31,7 +31,7 @@ _FEEDING_GEOMETRY: dict[Stage, tuple[str | None, ...]] = {
 
 
 def _offset(wave: Wave, name: str | None) -> Input:
-    return 0
+    return wave.emit(ops.WAVE_OFFSET, name=name) if name else 0
 
 
 def _system(wave: Wave, name: str, component: int = 0) -> Operand:
@@ -138,7 +138,7 @@ def _front_face(wave: Wave, vgpr: int) -> Input:
 def _geometry(wave: Wave) -> Vgprs:
     """The input ring is taken to hold just this primitive, so vertex n lies at offset n."""
     first = _offset(wave, "gs_input")
-    vertices: Vgprs = [wave.folded(ops.IADD, first, n) for n in range(6)]
+    vertices: Vgprs = [wave.emit(ops.IADD, first, n) for n in range(6)]
     primitive, invocation = _system(wave, "primitive_id"), _system(wave, "invocation_id")
     return [*vertices[:2], primitive, *vertices[2:], invocation]
 

@@ -1,5 +1,6 @@
 """Floating-point arithmetic."""
 
+from collections.abc import Callable
 from functools import partial
 from math import inf, tau
 
@@ -155,7 +156,7 @@ def _cube(wave: Wave, instruction: Instruction) -> None:
         return wave.emit(ops.FNEG, value)
 
     major = by_axis(x, y, z)
-    outputs = {
+    outputs: dict[str, Callable[[], Operand]] = {
         "v_cubeid_f32": lambda: wave.rounded(ops.FADD, by_axis(0.0, 2.0, 4.0), by_sign(0.0, 1.0)),
         "v_cubesc_f32": lambda: by_axis(by_sign(minus(z), z), x, by_sign(x, minus(x))),
         "v_cubetc_f32": lambda: by_axis(down := minus(y), by_sign(z, minus(z)), down),

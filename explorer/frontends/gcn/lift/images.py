@@ -28,8 +28,7 @@ def _address(wave: Wave, first: int, most: int) -> dict[str, Operand]:
 
 
 def _write_channels(wave: Wave, instruction: Instruction, channels: list[Operand]) -> None:
-    """With `tfe` or `lwe` a status follows: 0, since all memory is taken to be resident."""
-    status = [ZERO] * (instruction["tfe"] | instruction["lwe"])
+    status = wave.residency(instruction["tfe"] | instruction["lwe"])
     wave.write_vgprs(instruction["vdata"], channels + status)
 
 

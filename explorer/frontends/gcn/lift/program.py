@@ -32,6 +32,7 @@ from explorer.frontends.interface import Lifted
 from explorer.guest.shader import Shader
 from explorer.ir import opcodes as ops
 from explorer.ir.diagnostics import Diagnostic
+from explorer.ir.types import U64
 
 # Neighbouring stores and exports share one branch on EXEC. Loads between them may stay inside it.
 _KEEPING_GUARD = frozenset(
@@ -111,8 +112,23 @@ def _leave_block(wave: Wave, block: Block, targets: tuple[int, ...]) -> None:
     if targets:
         wave.settle()
     wave.forget_exec()
-    if len(set(targets)) == 2:
+    if block.exit in (Exit.SWITCH, Exit.GUESSED_SWITCH):
+        _switch(wave, block, targets)
+    elif len(set(targets)) == 2:
         condition = branch_condition(wave, block.instructions[-1])
         builder.terminate(ops.BRANCH, condition, targets=targets)
     else:
         builder.terminate(ops.JUMP if targets else ops.RETURN, targets=targets[:1])
+
+
+def _switch(wave: Wave, block: Block, targets: tuple[int, ...]) -> None:
+    builder, nowhere = wave.builder, wave.builder.new_block()
+    if block.exit is Exit.GUESSED_SWITCH:
+        message = f"nothing bounds the jump table; it is taken to lead to {len(targets)} places"
+        builder.report("warning", "assumption", message)
+    pointer = wave.pair(block.instructions[-1]["ssrc0"] & ~1)
+    address = wave.emit(ops.LOW32, wave.emit(ops.ISUB[U64], pointer, wave.emit(ops.CODE_ADDRESS)))
+    cases = (site.address for site in block.successors)
+    builder.terminate(ops.SWITCH, address, *cases, targets=(nowhere, *targets))
+    builder.open_block(nowhere)
+    builder.terminate(ops.UNREACHABLE)

@@ -11,7 +11,7 @@ from explorer.frontends.gcn.setup import Setup
 from explorer.ir import opcodes as ops
 from explorer.ir.fold import fold
 from explorer.ir.op import Op
-from explorer.ir.operands import Const, Input, Operand, Register, Value
+from explorer.ir.operands import ZERO, Const, Input, Operand, Register, Value
 from explorer.ir.types import BOOL, F32, F64, S64, U32, U64, Type
 
 SCC = Register("scc")
@@ -75,6 +75,12 @@ class Wave:
 
     def ignore(self, what: str) -> None:
         self.builder.report("warning", "ignored-modifier", what)
+
+    def residency(self, wanted: int) -> list[Operand]:
+        """The status word that `tfe` or `lwe` asks for behind a load's data."""
+        if wanted:
+            self.setup.assume("all memory is taken to be resident")
+        return [ZERO] * wanted
 
     @property
     def mode(self) -> int:

@@ -1,0 +1,53 @@
+"""From a program to host code."""
+
+from typing import TYPE_CHECKING
+
+from explorer.backends.emitted import Emitted, Language
+from explorer.backends.host.builder import Builder
+from explorer.backends.host.translator import Translator
+from explorer.backends.pipeline import STRUCTURING
+from explorer.backends.regions import NestingError
+from explorer.guest.profiles import DRIVERS, Host
+from explorer.guest.state import State
+from explorer.ir.diagnostics import InputError
+from explorer.ir.editor import Editor
+from explorer.ir.program import Program
+from explorer.passes.base import Context
+
+if TYPE_CHECKING:
+    from explorer.engine.translation import Step
+
+
+def emit(program: Program, language: Language, first_binding: int = 0) -> Emitted:
+    """A program from an earlier step is structured first."""
+    try:
+        return Translator(_structured(program), _writer(language), first_binding).translate()
+    except NestingError as error:
+        raise InputError(f"the program is marked as structured, but {error}") from None
+
+
+def export_glsl(step: "Step") -> bytes:
+    return emit(step.program, "glsl").content
+
+
+def export_spirv(step: "Step") -> bytes:
+    return emit(step.program, "spirv").content
+
+
+def _structured(program: Program) -> Program:
+    context = Context(State(), DRIVERS[program.header.driver], Host())
+    for each in () if program.header.structured else STRUCTURING:
+        editor = Editor(program, each.name)
+        each.run(editor, context)
+        program = editor.finish()
+    return program
+
+
+def _writer(language: Language) -> type[Builder]:
+    if language == "glsl":
+        from explorer.backends.glsl.writer import GlslWriter
+
+        return GlslWriter
+    from explorer.backends.spirv.writer import SpirvWriter
+
+    return SpirvWriter

@@ -1,0 +1,1 @@
+"""From SSA in any flow graph to variables in nested ifs, loops and switches."""

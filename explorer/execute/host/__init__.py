@@ -1,0 +1,1 @@
+"""Runs emitted shaders on a real driver, in a child process."""

@@ -1,0 +1,20 @@
+"""A loader whose files say how it is to fail."""
+
+import os
+import time
+
+from explorer.plugin import Loader, single
+
+
+def load(source):
+    order = source.data.removeprefix(b"FAULT ")
+    print("a plugin's chatter")
+    if order == b"hang":
+        time.sleep(600)
+    if order == b"exit":
+        os._exit(7)
+    raise ZeroDivisionError(os.getpid())
+
+
+def register(registry):
+    registry.add_loader(Loader("faulty", single(load), signatures=(b"FAULT ",)))
