@@ -143,11 +143,21 @@ class Body:
             inner.text, rows[scope.else_row].text = f"}} else {inner.text}", ""
             return True
         head, last = rows[scope.start], rows[-1]
-        if len(rows) != scope.start + 2 or last.text not in ("break;", "continue;", "return;", "discard;"):
+        if len(rows) != scope.start + 2 or last.text not in (
+            "break;",
+            "continue;",
+            "return;",
+            "discard;",
+        ):
             return False
         rows.pop()
         head.text, head.values = head.text[:-1] + last.text, head.values + last.values
-        if last.text == "break;" and outer.word == "loop" and outer.start == scope.start - 1 and scope.opposite:
+        if (
+            last.text == "break;"
+            and outer.word == "loop"
+            and outer.start == scope.start - 1
+            and scope.opposite
+        ):
             loop = rows[outer.start]
             loop.text, loop.values = f"while ({scope.opposite}) {{", loop.values + head.values
             head.text = ""

@@ -19,7 +19,9 @@ def builtin_name(variable: Variable, header: Header) -> str:
     return name + "In" * (is_renamed and variable.space == "input")
 
 
-def heading(header: Header, extensions: Iterable[str], variables: Iterable[Variable]) -> Iterator[str]:
+def heading(
+    header: Header, extensions: Iterable[str], variables: Iterable[Variable]
+) -> Iterator[str]:
     yield "#version 450"
     yield f"// A {header.stage.replace('_', ' ')} shader, translated from {header.isa}."
     yield from (f"#extension {name} : require" for name in sorted(extensions))
@@ -60,7 +62,9 @@ def _variable(variable: Variable, bindings: Mapping[str, int]) -> str:
     member = f"{type_name(variable.type)} {variable.name}{'[]' if variable.per_vertex else lengths}"
     qualifiers = "".join(f"{each} " for each in variable.qualifiers)
     if variable.binding:
-        layout, kind = ("std140", "uniform") if variable.space == "uniform" else ("std430", "buffer")
+        layout, kind = (
+            ("std140", "uniform") if variable.space == "uniform" else ("std430", "buffer")
+        )
         block = f"{qualifiers}{kind} {variable.name}_block {{ {member}; }};"
         return f"layout({layout}, binding = {bindings[variable.binding]}) {block}"
     if variable.location is not None:

@@ -42,8 +42,11 @@ OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 ARITHMETIC = ("add", "sub", "mul", "div", "fma")
 
 FUNCTIONS = {
-    **{name: name for name in "abs min max clamp fma floor ceil trunc sqrt".split()},
-    **{name: name for name in "exp2 log2 sin cos ldexp".split()},
+    **{
+        name: name
+        for name in ["abs", "min", "max", "clamp", "fma", "floor", "ceil", "trunc", "sqrt"]
+    },
+    **{name: name for name in ["exp2", "log2", "sin", "cos", "ldexp"]},
     "round_even": "roundEven",
     "rsq": "inversesqrt",
     "is_nan": "isnan",
@@ -107,7 +110,9 @@ BITCASTS: dict[tuple[Kind, Kind], str] = {
 
 INT64, BALLOT = "GL_ARB_gpu_shader_int64", "GL_ARB_shader_ballot"
 EXTENSIONS = {
-    **dict.fromkeys(("ballot", "shuffle", "read_lane", "read_first_lane", "lane_id"), (INT64, BALLOT)),
+    **dict.fromkeys(
+        ("ballot", "shuffle", "read_lane", "read_first_lane", "lane_id"), (INT64, BALLOT)
+    ),
     **dict.fromkeys(("vote_all", "vote_any"), ("GL_ARB_shader_group_vote",)),
     "stencil": ("GL_ARB_shader_stencil_export",),
 }
@@ -146,7 +151,9 @@ _FORMATS = {"rgb10a2": "rgb10_a2", "rgb10a2ui": "rgb10_a2ui", "r11g11b10f": "r11
 
 
 def type_name(type: Kind) -> str:
-    return f"{TYPES[type.scalar].vector}{type.size}" if isinstance(type, Vector) else TYPES[type].name
+    return (
+        f"{TYPES[type.scalar].vector}{type.size}" if isinstance(type, Vector) else TYPES[type].name
+    )
 
 
 def literal(type: Type, bits: int) -> str:

@@ -127,7 +127,9 @@ class GlslWriter(builder.Builder):
         body, fragment = self._body, self._fragments[value.ref]
         letter = "v" if isinstance(value.type, Vector) else syntax.TYPES[value.type].letter
         name = body.fresh(name or (letter if source is None else f"{letter}{int(source)}"))
-        declaration = f"{'precise ' * bool(fragment.roundings)}{syntax.type_name(value.type)} {name}"
+        declaration = (
+            f"{'precise ' * bool(fragment.roundings)}{syntax.type_name(value.type)} {name}"
+        )
         values = fragment.values if source is None else (*fragment.values, source)
         body.rows.append(Row(f"{declaration} = {fragment.text};", values))
         named = Fragment(name)
@@ -208,7 +210,11 @@ class GlslWriter(builder.Builder):
         if variable.space == "function":
             if variable.name not in self._body.declarations:
                 type = syntax.type_name(variable.type)
-                zero = f"{type}(0)" if isinstance(variable.type, Vector) else syntax.literal(variable.type, 0)
+                zero = (
+                    f"{type}(0)"
+                    if isinstance(variable.type, Vector)
+                    else syntax.literal(variable.type, 0)
+                )
                 self._body.declarations[variable.name] = Row(f"{type} {variable.name} = {zero};")
             return variable.name
         self._globals[variable.name] = variable
@@ -234,7 +240,10 @@ class GlslWriter(builder.Builder):
     def store(self, place: Place, value: Expr) -> None:
         target, variable = self._place(place), place.variable
         if variable.space == "function":
-            fragment, declaration = self._fragments[value.ref], self._body.declarations[variable.name]
+            fragment, declaration = (
+                self._fragments[value.ref],
+                self._body.declarations[variable.name],
+            )
             if fragment.roundings and not declaration.text.startswith("precise "):
                 declaration.text = f"precise {declaration.text}"
             self._before_writing(variable.name)
@@ -258,7 +267,9 @@ class GlslWriter(builder.Builder):
             return self._now(self._function(f"atomic{name}", place.type, (target, *operands)))
         self._pictures[place.picture.name] = place.picture
         arguments = filter(None, (place.position, place.sample, *operands))
-        return self._now(self._function(f"imageAtomic{name}", place.type, arguments, place.picture.name))
+        return self._now(
+            self._function(f"imageAtomic{name}", place.type, arguments, place.picture.name)
+        )
 
     def picture(self, primitive: str, picture: Picture, type: Kind, **operands: Expr) -> Expr:
         self._pictures[picture.name] = picture
@@ -276,7 +287,9 @@ class GlslWriter(builder.Builder):
     def _with_reference(self, picture: Picture, operands: dict[str, Expr]) -> Expr:
         position, padding = operands["position"], [self.number(F32, 0)] * (picture.dim == "1d")
         size = position.type.size + 1 if isinstance(position.type, Vector) else 3
-        return self._function(f"vec{size}", Vector(F32, size), (position, *padding, operands.pop("compare")))
+        return self._function(
+            f"vec{size}", Vector(F32, size), (position, *padding, operands.pop("compare"))
+        )
 
     def perform(self, primitive: str, *operands: Expr) -> None:
         self._before_writing(MEMORY)
@@ -307,7 +320,9 @@ class GlslWriter(builder.Builder):
     def begin_switch(self, selector: Expr, cases: Sequence[Sequence[int]]) -> None:
         test = self._fragments[selector.ref]
         self._settle_all()
-        labels = [[f"case {syntax.literal(U32, n)}:" for n in case] or ["default:"] for case in cases]
+        labels = [
+            [f"case {syntax.literal(U32, n)}:" for n in case] or ["default:"] for case in cases
+        ]
         self._body.open("switch", self._row(f"switch ({test.text}) {{", test)).cases = iter(labels)
 
     def begin_case(self) -> None:
@@ -342,7 +357,9 @@ class GlslWriter(builder.Builder):
             result = self.hold(result, "result") if is_rounded else result
             self._write(f"return {self._fragments[result.ref].text};")
         name += "Half" * (F16 in parameters.values())
-        self._helpers.append(self._body.whole(f"{syntax.type_name(returns)} {name}({', '.join(declared)})"))
+        self._helpers.append(
+            self._body.whole(f"{syntax.type_name(returns)} {name}({', '.join(declared)})")
+        )
         self._signatures.append((name, returns, self._body.is_pure))
         self._body = outer
         return len(self._signatures) - 1

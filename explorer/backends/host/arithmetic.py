@@ -194,7 +194,9 @@ def widen_halves(word: Expr) -> Expr:
 
 
 def narrow_halves(low: Expr, high: Expr, mode: str = "even") -> Expr:
-    halves = (each if each.bits == 0 else rounding.to_half_precision(each, mode) for each in (low, high))
+    halves = (
+        each if each.bits == 0 else rounding.to_half_precision(each, mode) for each in (low, high)
+    )
     return low.builder.apply("pack_halves", U32, low.builder.compose(*halves))
 
 

@@ -111,7 +111,9 @@ class Arrays:
 
         Their entries are ranges of `guest_memory`.
         """
-        used = {inst.number("row") for inst in self._shader.program if inst.op is ops.BUFFER_DESCRIPTOR}
+        used = {
+            inst.number("row") for inst in self._shader.program if inst.op is ops.BUFFER_DESCRIPTOR
+        }
         counts = {
             index: row.count
             for index in used
@@ -189,7 +191,9 @@ class Arrays:
         unrelated = loaded.keys().isdisjoint
         for inst in shader.program:
             if not unrelated(inst.args):
-                for position, operand in enumerate(inst.args[: -1 if inst.op.base in _STORES else None]):
+                for position, operand in enumerate(
+                    inst.args[: -1 if inst.op.base in _STORES else None]
+                ):
                     if operand in loaded:
                         votes[loaded[operand]] += 1 if inst.operand_type(position) is F32 else -1
         return votes

@@ -17,7 +17,9 @@ _EXCHANGES = ("exchange", "compare_exchange")
 def _halves(primitive: str) -> Callable[[Expr, Expr], Expr]:
     def combine(old: Expr, value: Expr) -> Expr:
         pairs = widen_halves(old.cast(U32)).named("a"), widen_halves(value.cast(U32)).named("b")
-        return narrow_halves(*(pairs[0][n].apply(primitive, pairs[1][n]) for n in (0, 1)), mode="even")
+        return narrow_halves(
+            *(pairs[0][n].apply(primitive, pairs[1][n]) for n in (0, 1)), mode="even"
+        )
 
     return combine
 
@@ -44,7 +46,9 @@ def combined(operation: str, old: Expr, value: Expr, compare: Expr | None) -> Ex
 def is_native(builder: "Builder", operation: str, type: Type, element: Type) -> bool:
     if operation in ("min", "max"):
         return not type.is_float and (builder.is_vulkan or type is element)
-    return operation in (*_BITWISE, *_EXCHANGES) or (operation in ("add", "sub") and not type.is_float)
+    return operation in (*_BITWISE, *_EXCHANGES) or (
+        operation in ("add", "sub") and not type.is_float
+    )
 
 
 def update(place: Place | Texel, operation: str, value: Expr, compare: Expr | None) -> Expr:

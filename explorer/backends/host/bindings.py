@@ -89,7 +89,9 @@ class Bindings:
         after = len(self._descriptors)
         counts: Counter[str] = Counter()
         numbered = []
-        for binding in sorted(self._names, key=lambda b: (after if b.row is None else b.row, b.entry)):
+        for binding in sorted(
+            self._names, key=lambda b: (after if b.row is None else b.row, b.entry)
+        ):
             group = "" if is_vulkan else binding.kind
             number = self._first + counts[group]
             numbered.append(binding._replace(name=self._names[binding], number=number))

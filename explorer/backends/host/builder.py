@@ -188,9 +188,7 @@ class Builder(ABC):
         """break, continue or return."""
 
     @abstractmethod
-    def _define(
-        self, name: str, parameters: Mapping[str, Kind], body: Body
-    ) -> int: ...
+    def _define(self, name: str, parameters: Mapping[str, Kind], body: Body) -> int: ...
 
     @abstractmethod
     def _call(self, function: int, arguments: Sequence[Expr]) -> Expr: ...

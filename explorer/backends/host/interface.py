@@ -82,7 +82,9 @@ class Interface:
     def variable(self, side: Side, name: str, inst: Inst) -> Variable | None:
         """None if the stage has no such thing."""
         if (side, name) not in self._variables:
-            made = self._builtin(side, name) if name in BUILTINS else self._located(side, name, inst)
+            made = (
+                self._builtin(side, name) if name in BUILTINS else self._located(side, name, inst)
+            )
             if made is None:
                 return None
             self._variables[side, name] = made
@@ -160,7 +162,9 @@ def system_value(shader: "Translator", inst: Inst, name: str, component: int = 0
     variable = shader.interface.variable("input", name, inst)
     if variable is None:
         stage = shader.program.header.stage
-        shader.warn("no-such-input", inst, f"a host's {stage} shader has no {name}, so it reads as 0")
+        shader.warn(
+            "no-such-input", inst, f"a host's {stage} shader has no {name}, so it reads as 0"
+        )
         return builder.number(U32, 0)
     return builder.load(_element(variable, component))
 
@@ -187,13 +191,17 @@ def lane_id(shader: "Translator", inst: Inst) -> Expr:
     return system_value(shader, inst, "lane_id")
 
 
-def _word(shader: "Translator", inst: Inst, name: str, component: int, **given: Expr) -> Expr | None:
+def _word(
+    shader: "Translator", inst: Inst, name: str, component: int, **given: Expr
+) -> Expr | None:
     builder, side, stage = shader.builder, _side(inst), shader.program.header.stage
     is_window_position = stage == "fragment" and side == "input" and name == "position"
     variable = shader.interface.variable(side, "frag_coord" if is_window_position else name, inst)
     if variable is None:
         outcome = "it is dropped" if "value" in given else "it reads as 0"
-        shader.warn(f"no-such-{side}", inst, f"a host's {stage} shader has no {side} {name}; {outcome}")
+        shader.warn(
+            f"no-such-{side}", inst, f"a host's {stage} shader has no {side} {name}; {outcome}"
+        )
         return None if "value" in given else builder.number(F32, 0)
     vertex = []
     if variable.per_vertex:
@@ -223,7 +231,11 @@ def _interpolated(shader: "Translator", inst: Inst, place: Place, given: dict[st
     if "sample" in given or inst.attrs["at"] == "sample":
         sample = given.get("sample") or system_value(shader, inst, "sample_id")
         return builder.interpolate(place, "sample", sample.cast(S32))
-    return builder.load(place) if inst.attrs["at"] == "center" else builder.interpolate(place, "centroid")
+    return (
+        builder.load(place)
+        if inst.attrs["at"] == "center"
+        else builder.interpolate(place, "centroid")
+    )
 
 
 def _attribute(shader: "Translator", inst: Inst) -> Expr | None:

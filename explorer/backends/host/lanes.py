@@ -54,7 +54,9 @@ def _from_quad(shader: "Translator", inst: Inst, value: Expr, sources: list[int]
         if not shader.builder.is_vulkan:
             pattern = lane.like(sum(source << 2 * n for n, source in enumerate(sources)))
             return value.apply("shuffle", lane & ~3 | pattern >> ((lane & 3) << 1) & 3)
-        values = {source: value.apply("quad_broadcast", source) for source in dict.fromkeys(sources)}
+        values = {
+            source: value.apply("quad_broadcast", source) for source in dict.fromkeys(sources)
+        }
         result = values[sources[0]]
         for position, source in enumerate(sources):
             if source != sources[0]:

@@ -51,7 +51,9 @@ def _load(shader: "Translator", inst: Inst, words: Words, offset: Expr) -> Expr:
     bits = int(inst.attrs.get("bits", 32))
     if inst.op.result is U64:
         offset = offset.named()
-        return shader.builder.compose(_read_word(words, offset), _read_word(words, _next_word(offset)))
+        return shader.builder.compose(
+            _read_word(words, offset), _read_word(words, _next_word(offset))
+        )
     if bits == 32:
         return _read_word(words, offset)
     offset = offset.named()
@@ -104,7 +106,9 @@ def _atomic(
     def body(offset: Expr, value: Expr, compare: Expr | None = None) -> Expr:
         if is_locked:
             pair = words.at(offset), words.at(_next_word(offset))
-            return atomics.update_under_lock(_lock(shader, is_shared), pair, operation, value, compare)
+            return atomics.update_under_lock(
+                _lock(shader, is_shared), pair, operation, value, compare
+            )
         place = words.wide_at(offset) if is_wide else words.at(offset)
         return atomics.update(place, operation, value, compare)
 
@@ -121,7 +125,9 @@ def _lock(shader: "Translator", is_shared: bool) -> Place:
     return shader.arrays.internal(Binding("storage", "lock"), written=True).variable.at(0)
 
 
-def _in_constants(shader: "Translator", inst: Inst, access: Access, data: dict[str, Expr]) -> Expr | None:
+def _in_constants(
+    shader: "Translator", inst: Inst, access: Access, data: dict[str, Expr]
+) -> Expr | None:
     slot, offset = shader.operands(inst)
     if slot.bits is not None:
         return access(shader, inst, shader.arrays.constants(slot.bits), offset)
@@ -135,13 +141,17 @@ def _in_constants(shader: "Translator", inst: Inst, access: Access, data: dict[s
     )
 
 
-def _in_buffer(shader: "Translator", inst: Inst, access: Access, data: dict[str, Expr]) -> Expr | None:
+def _in_buffer(
+    shader: "Translator", inst: Inst, access: Access, data: dict[str, Expr]
+) -> Expr | None:
     arrays, (row, entry) = shader.arrays, shader.resource(inst.args[0])
     if {"index", "soffset"}.intersection(inst.attrs.roles):
         raise UnsupportedError("its record index was not turned into an offset")
     offset = shader.operand(inst.args[1], U32)
     if row in arrays.pooled_rows:
-        return access(shader, inst, arrays.guest_memory, _in_pool(shader, row, entry, offset), **data)
+        return access(
+            shader, inst, arrays.guest_memory, _in_pool(shader, row, entry, offset), **data
+        )
     return shader.builder.among(
         f"{inst.op.family.partition('_')[0]}_{shader.bindings.row_name(row)}",
         (row, inst.op, inst.attrs),
@@ -171,8 +181,12 @@ def _in_guest_memory(
     address = shader.natural(inst.args[0], U64).cast(PAIR)
     extra = shader.operand(inst.args[1], U32) if inst.op is ops.LOAD_POINTER else None
     ranges = shader.arrays.internal(Binding("storage", "mapped_ranges"))
-    offset = shader.builder.call("locate", lambda address: _locate(ranges, address), address=address)
-    return access(shader, inst, shader.arrays.guest_memory, offset + extra if extra else offset, **data)
+    offset = shader.builder.call(
+        "locate", lambda address: _locate(ranges, address), address=address
+    )
+    return access(
+        shader, inst, shader.arrays.guest_memory, offset + extra if extra else offset, **data
+    )
 
 
 def _locate(ranges: Words, address: Expr) -> Expr:
@@ -195,14 +209,22 @@ def _locate(ranges: Words, address: Expr) -> Expr:
     return builder.load(found)
 
 
-def _in_shared(shader: "Translator", inst: Inst, access: Access, data: dict[str, Expr]) -> Expr | None:
+def _in_shared(
+    shader: "Translator", inst: Inst, access: Access, data: dict[str, Expr]
+) -> Expr | None:
     if shader.program.header.stage != "compute":
         raise UnsupportedError("only a compute shader has shared memory")
-    return access(shader, inst, shader.arrays.shared(inst), shader.operand(inst.args[0], U32), **data)
+    return access(
+        shader, inst, shader.arrays.shared(inst), shader.operand(inst.args[0], U32), **data
+    )
 
 
-def _in_local(shader: "Translator", inst: Inst, access: Access, data: dict[str, Expr]) -> Expr | None:
-    return access(shader, inst, shader.arrays.local(inst), shader.operand(inst.args[0], U32), **data)
+def _in_local(
+    shader: "Translator", inst: Inst, access: Access, data: dict[str, Expr]
+) -> Expr | None:
+    return access(
+        shader, inst, shader.arrays.local(inst), shader.operand(inst.args[0], U32), **data
+    )
 
 
 def _reader(space: Space) -> "Handler":
@@ -219,7 +241,9 @@ def _writer(space: Space) -> "Handler":
             access, data = _atomic, {"value": shader.operand(stored, op.result)}
         if "compare" in inst.attrs.roles and inst.attrs["operation"] == "compare_exchange":
             data["compare"] = shader.operand(inst.named["compare"], op.result)
-        return space(shader, inst, access if space is _in_local else shader.unless_discarded(access), data)
+        return space(
+            shader, inst, access if space is _in_local else shader.unless_discarded(access), data
+        )
 
     return write
 

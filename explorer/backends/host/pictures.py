@@ -28,7 +28,9 @@ _FACES = 6
 
 
 def _scalar(format: str) -> Type:
-    return {"uint": U32, "sint": S32}.get(FORMATS[format].numeric, F32) if format in FORMATS else F32
+    return (
+        {"uint": U32, "sint": S32}.get(FORMATS[format].numeric, F32) if format in FORMATS else F32
+    )
 
 
 def _texel_bits(row: Descriptor) -> int | None:
@@ -39,10 +41,14 @@ def _view_format(shader: "Translator", inst: Inst, row: Descriptor) -> str:
     raw = 32 if inst.op.base is ops.IMAGE_ATOMIC else int(inst.attrs.get("raw", 0))
     if raw:
         if _texel_bits(row) not in (None, raw):
-            raise UnsupportedError(f"it moves {raw} bits, and a texel of {row.format} is not as wide")
+            raise UnsupportedError(
+                f"it moves {raw} bits, and a texel of {row.format} is not as wide"
+            )
         return "r32i" if inst.op.variant is S32 and row.format == "r32i" else _RAW_FORMATS[raw]
     if row.format not in FORMATS:
-        shader.warn("assumed-format", inst, "nothing tells the image's format; it is taken as rgba32f")
+        shader.warn(
+            "assumed-format", inst, "nothing tells the image's format; it is taken as rgba32f"
+        )
         return "rgba32f"
     widths, numeric = FORMATS[row.format]
     if numeric == "srgb" or (len(widths) == 3 and row.format != "r11g11b10f"):
@@ -60,7 +66,9 @@ def _binding(shader: "Translator", inst: Inst, index: int) -> Binding:
     if inst.op.base in _STORAGE:
         level = inst.named.get("lod", ZERO)
         if not isinstance(level, Const):
-            raise UnsupportedError("a storage image has one level, and this one is chosen at run time")
+            raise UnsupportedError(
+                "a storage image has one level, and this one is chosen at run time"
+            )
         format = _view_format(shader, inst, row)
         return Binding("image", "row", index, dim=dim, format=format, level=level.bits)
     depth = "compare" in inst.attrs.roles
@@ -90,7 +98,9 @@ def _handler(access: Access) -> "Handler":
             picture = Picture(name, binding.dim, scalar, binding.depth, binding.format)
             return access(shader, inst, picture, fixed | operands)
 
-        def with_picture(entry: int, /, sampler: Expr | None = None, **operands: Expr) -> Expr | None:
+        def with_picture(
+            entry: int, /, sampler: Expr | None = None, **operands: Expr
+        ) -> Expr | None:
             if sampler is None or sampler_row is None:
                 return with_both(entry, entry, **operands)
             choices = range(rows[sampler_row].count)
@@ -182,7 +192,9 @@ def _level(
         return {}
     if "dx_dx" in operands and not lod:
         if "min_lod" in operands or "bias" in operands:
-            shader.warn("approximate", inst, "with gradients, the least level and bias are left out")
+            shader.warn(
+                "approximate", inst, "with gradients, the least level and bias are left out"
+            )
         given = _gradients(picture, operands, zero)
     elif not lod and shader.program.header.stage == "fragment" and "min_lod" not in operands:
         given = {"bias": operands["bias"]} if "bias" in operands else {}

@@ -125,7 +125,12 @@ class Translator:
     def _defers_discard(self) -> bool:
         needs_quads = any(op.effect is Effect.LANES for op in self._opcodes)
         is_fragment = self.program.header.stage == "fragment"
-        return is_fragment and needs_quads and ops.DISCARD in self._opcodes and not self.builder.is_vulkan
+        return (
+            is_fragment
+            and needs_quads
+            and ops.DISCARD in self._opcodes
+            and not self.builder.is_vulkan
+        )
 
     def discard(self, inst: Inst) -> None:
         builder = self.builder
@@ -239,7 +244,9 @@ class Translator:
     def _report(self, severity: Severity, code: str, inst: Inst, message: str) -> None:
         """An assumption is told once, and anything else once for each guest instruction."""
         key = code, message, None if code.startswith("assumed") else inst.address
-        self._diagnostics.setdefault(key, Diagnostic(severity, code, inst.address, message, inst.id))
+        self._diagnostics.setdefault(
+            key, Diagnostic(severity, code, inst.address, message, inst.id)
+        )
 
 
 def _unsupported(shader: Translator, inst: Inst) -> None:

@@ -74,7 +74,9 @@ class Globals:
     def _add(self, name: str, storage_class: str, type: int) -> int:
         module = self._module
         pointer, id = module.pointer(storage_class, type), module.new_id()
-        module.declarations.append(instruction("Variable", pointer, id, grammar.CLASSES[storage_class]))
+        module.declarations.append(
+            instruction("Variable", pointer, id, grammar.CLASSES[storage_class])
+        )
         module.name(id, name)
         self._ids[name] = id
         return id
@@ -121,7 +123,9 @@ class Globals:
 
     def image_type(self, picture: Picture) -> int:
         module, parts = self._module, picture.dim.split("_")
-        module.capabilities.update(_DIM_CAPABILITIES.get(picture.dim, ("", ""))[bool(picture.format)].split())
+        module.capabilities.update(
+            _DIM_CAPABILITIES.get(picture.dim, ("", ""))[bool(picture.format)].split()
+        )
         if picture.format:
             module.capabilities.add("StorageImageExtendedFormats")
         flags = picture.depth, "array" in parts, "ms" in parts, 1 + bool(picture.format)
@@ -159,7 +163,9 @@ class Globals:
             module.capabilities.add("SignedZeroInfNanPreserve")
             modes.append(("SignedZeroInfNanPreserve", width))
         for mode, *numbers in modes:
-            module.entry.append(instruction("ExecutionMode", main, grammar.MODES[mode], *map(Word, numbers)))
+            module.entry.append(
+                instruction("ExecutionMode", main, grammar.MODES[mode], *map(Word, numbers))
+            )
 
 
 def _camel(name: str) -> str:
@@ -173,7 +179,9 @@ def _stage_modes(header: Header) -> Iterator[tuple[str, *tuple[int, ...]]]:
         case "compute":
             yield "LocalSize", *header.local_size
         case "geometry":
-            yield (("Input" * (header.input_topology != "triangles")) + _camel(header.input_topology),)
+            yield (
+                ("Input" * (header.input_topology != "triangles")) + _camel(header.input_topology),
+            )
             yield (f"Output{_camel(header.output_topology)}",)
             yield "Invocations", max(header.invocations, 1)
         case "tess_eval":

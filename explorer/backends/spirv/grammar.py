@@ -82,7 +82,9 @@ CAPABILITIES = _enumerants("""
     ShaderViewportIndex 4466 SignedZeroInfNanPreserve 5013 StencilExportEXT
     5379 DemoteToHelperInvocation
 """)
-MODELS = _enumerants("Vertex TessellationControl TessellationEvaluation Geometry Fragment GLCompute")
+MODELS = _enumerants(
+    "Vertex TessellationControl TessellationEvaluation Geometry Fragment GLCompute"
+)
 MODES = _enumerants("""
     Invocations SpacingEqual 5 VertexOrderCcw 7 OriginUpperLeft 9 EarlyFragmentTests
     12 DepthReplacing 17 LocalSize 19 InputPoints InputLines InputLinesAdjacency Triangles

@@ -141,7 +141,8 @@ class Module:
     def _text(self, words: Sequence[int], labels: dict[int, str]) -> str:
         opcode = _NAMES[words[0] & 0xFFFF]
         operands = [
-            word.text if isinstance(word, Word) else labels.get(word) or f"%{word}" for word in words[1:]
+            word.text if isinstance(word, Word) else labels.get(word) or f"%{word}"
+            for word in words[1:]
         ]
         if opcode == "Constant":
             operands[2:] = [_number(*self._constants[words[2]])]

@@ -110,5 +110,7 @@ def opcode_for(primitive: str, type: Type) -> str:
 def conversion(source: Type, target: Type) -> str:
     if source.is_float and target.is_float:
         return "FConvert"
-    letters = ("F" if each.is_float else "S" if each.is_signed else "U" for each in (source, target))
+    letters = (
+        "F" if each.is_float else "S" if each.is_signed else "U" for each in (source, target)
+    )
     return "Convert{}To{}".format(*letters)

@@ -87,7 +87,9 @@ class SpirvWriter(Builder):
         opcode = _opcode_for(primitive, first.scalar if isinstance(first, Vector) else first)
         ids = [each.ref for each in operands]
         if opcode in grammar.EXTENDED:
-            result = self._expr("ExtInst", type, module.extended_set, grammar.EXTENDED[opcode], *ids)
+            result = self._expr(
+                "ExtInst", type, module.extended_set, grammar.EXTENDED[opcode], *ids
+            )
         elif opcode in primitives.CAPABILITIES:
             module.capabilities.add(primitives.CAPABILITIES[opcode])
             scope = [self._word(primitives.SUBGROUP)] if opcode.startswith("Group") else []
@@ -112,7 +114,9 @@ class SpirvWriter(Builder):
         type, ids = Vector(components[0].scalar, len(components)), [each.ref for each in components]
         if any(each.bits is None for each in components):
             return self._expr("CompositeConstruct", type, *ids)
-        return Expr(self, type, self._module.declare("ConstantComposite", self._module.type(type), *ids))
+        return Expr(
+            self, type, self._module.declare("ConstantComposite", self._module.type(type), *ids)
+        )
 
     def extract(self, vector: Expr, component: int) -> Expr:
         return self._expr("CompositeExtract", vector.scalar, vector.ref, Word(component))
@@ -170,7 +174,10 @@ class SpirvWriter(Builder):
             pointer = self._pointer(place)
             scope = primitives.WORKGROUP if place.variable.space == "shared" else scope
         else:
-            type, image = module.pointer("Image", module.type(place.type)), self._globals.picture(place.picture)[0]
+            type, image = (
+                module.pointer("Image", module.type(place.type)),
+                self._globals.picture(place.picture)[0],
+            )
             sample = place.sample.ref if place.sample else self._word(0)
             pointer = self._result("ImageTexelPointer", type, image, place.position.ref, sample)
         if operands[0].scalar.bits == 64:
@@ -297,7 +304,9 @@ class SpirvWriter(Builder):
         self._results[id] = result.type if result else VOID
         returns, *types = map(module.type, (self._results[id], *(each.type for each in parameters)))
         head = [
-            instruction("Function", returns, id, NONE, module.declare("TypeFunction", returns, *types)),
+            instruction(
+                "Function", returns, id, NONE, module.declare("TypeFunction", returns, *types)
+            ),
             *(instruction("FunctionParameter", module.type(p.type), p.ref) for p in parameters),
             instruction("Label", module.new_id()),
             *function.declarations,

@@ -35,11 +35,15 @@ class Resources:
         """The storage image of each texture's bytes from an offset on."""
         for binding in bindings:
             if "_ms" in binding.dim:
-                raise DriverError(f"{binding.name} is multisampled, and cannot be filled from memory")
+                raise DriverError(
+                    f"{binding.name} is multisampled, and cannot be filled from memory"
+                )
             if binding.kind == "texture":
                 self.textures.append(self._texture(binding))
             elif binding.kind == "image":
-                self.image_uses.append(StorageUse(binding.number, self._image(binding), binding.format))
+                self.image_uses.append(
+                    StorageUse(binding.number, self._image(binding), binding.format)
+                )
             else:
                 self.ranges.append(self._buffer(binding))
 
@@ -48,7 +52,9 @@ class Resources:
         for (texture, start, size, _), index in self._homes.items():
             if images[index] != self.images[index].levels[0]:
                 contents[texture][start : start + size] = images[index]
-        return tuple(each._replace(data=bytes(contents[each])) for each in self._world.state.textures)
+        return tuple(
+            each._replace(data=bytes(contents[each])) for each in self._world.state.textures
+        )
 
     def _find(self, row: int | None, entry: int) -> Resource | None:
         descriptors = self._world.program.descriptors
@@ -61,7 +67,9 @@ class Resources:
         if isinstance(found, Window) and binding.kind == "storage":
             return self.memory.window(binding.number, found.address, found.size)
         size = binding.size if binding.kind == "uniform" else 0
-        return self.memory.own(binding.number, self._content(binding, found).ljust(binding.size, b"\0"), size)
+        return self.memory.own(
+            binding.number, self._content(binding, found).ljust(binding.size, b"\0"), size
+        )
 
     def _content(self, binding: Binding, found: Resource | None) -> bytes:
         state = self._world.state
@@ -75,7 +83,9 @@ class Resources:
                 return self.memory.mapped_ranges()
             case "entry_ranges":
                 entries = (self._find(binding.row, entry) for entry in range(binding.size // 16))
-                extents = (self.memory.extent(*e[:2]) if isinstance(e, Window) else (0, 0) for e in entries)
+                extents = (
+                    self.memory.extent(*e[:2]) if isinstance(e, Window) else (0, 0) for e in entries
+                )
                 return b"".join(struct.pack("<II8x", *extent) for extent in extents)
         if isinstance(found, Window):
             return self.memory.read(found.address, found.size)
@@ -93,7 +103,9 @@ class Resources:
             if FORMATS[format].is_integer == FORMATS[declared].is_integer:
                 image = _view(picture, binding.dim, usable)
         if image is None or not isinstance(picture, Picture):
-            blank = _blank(binding.dim, "d32f" if binding.depth else _AS_COLOUR.get(declared, declared))
+            blank = _blank(
+                binding.dim, "d32f" if binding.depth else _AS_COLOUR.get(declared, declared)
+            )
             return TextureUse(binding.number, blank, Sampler(), binding.depth, "xyzw")
         sampler = self._find(*binding.sampler) if binding.sampler else None
         sampler = sampler if isinstance(sampler, Sampler) else picture.own_sampler
@@ -115,7 +127,12 @@ class Resources:
             return len(self.images) - 1
         if not picture.channels.startswith("xyzw"[: len(FORMATS[picture.texture.format].widths)]):
             self._warn(f"{binding.name} has its channels in the order xyzw, not {picture.channels}")
-        home = picture.texture, _start(picture, picture.levels[0]), len(image.levels[0]), binding.dim
+        home = (
+            picture.texture,
+            _start(picture, picture.levels[0]),
+            len(image.levels[0]),
+            binding.dim,
+        )
         if home not in self._homes:
             self._homes[home] = len(self.images)
             self.images.append(image)
@@ -151,7 +168,9 @@ def _view(picture: Picture, dim: str, format: str) -> Image | None:
     if not layers or (dim.startswith("cube") and width != height):
         return None
     is_like = (dim == "3d") == (texture.type == "3d") and dim != "buffer"
-    count = min(len(picture.levels) if is_like else 1, max(image.size[: 2 + (dim == "3d")]).bit_length())
+    count = min(
+        len(picture.levels) if is_like else 1, max(image.size[: 2 + (dim == "3d")]).bit_length()
+    )
     content, texel = _content(texture), FORMATS[format].size
     starts = (_start(picture, level) for level in picture.levels[:count])
     levels = (content[at : at + prod(image.level_size(n)) * texel] for n, at in enumerate(starts))

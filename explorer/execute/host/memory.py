@@ -38,7 +38,9 @@ class HostMemory:
 
     def extent(self, address: int, size: int | None) -> tuple[int, int]:
         """The start and the size in the arena. A base that was rounded down may precede its run."""
-        runs = [run for run in self._runs if run[0] - run[0] % _ALIGNMENT <= address < run[0] + run[1]]
+        runs = [
+            run for run in self._runs if run[0] - run[0] % _ALIGNMENT <= address < run[0] + run[1]
+        ]
         if not runs:
             return 0, 0
         first, length, start = runs[0]
@@ -70,7 +72,9 @@ class HostMemory:
         size, unit = (uniform_size, 16) if uniform_size else (len(content) or 1, 4)
         size += -size % unit
         self.buffers.append(content[:size].ljust(size, b"\0"))
-        return Range("uniform" if uniform_size else "storage", number, len(self.buffers) - 1, 0, size)
+        return Range(
+            "uniform" if uniform_size else "storage", number, len(self.buffers) - 1, 0, size
+        )
 
     def mapped_ranges(self) -> bytes:
         rows = [struct.pack("<QII", *run) for run in self._runs if run[1]]
@@ -79,7 +83,11 @@ class HostMemory:
     def regions_after(self, buffers: Sequence[bytes]) -> tuple[Region, ...]:
         arena = np.frombuffer(buffers[_ARENA], np.uint8).copy()
         for index, start in self._copies.items():
-            before, after = (np.frombuffer(each[index], np.uint8) for each in (self.buffers, buffers))
+            before, after = (
+                np.frombuffer(each[index], np.uint8) for each in (self.buffers, buffers)
+            )
             np.copyto(arena[start : start + len(after)], after, where=before != after)
         places = ((address, self._starts[address], len(data)) for address, data in self._regions)
-        return tuple(Region(address, arena[at : at + size].tobytes()) for address, at, size in places)
+        return tuple(
+            Region(address, arena[at : at + size].tobytes()) for address, at, size in places
+        )

@@ -85,7 +85,9 @@ class OpenGl:
         # The first row is the top one here, which turns the winding round.
         GL.glFrontFace(GL.GL_CW)
         alignment = int(GL.glGetIntegerv(GL.GL_SHADER_STORAGE_BUFFER_OFFSET_ALIGNMENT))
-        self.abilities = Abilities(GL.glGetString(GL.GL_RENDERER).decode(), self._lanes(), alignment)
+        self.abilities = Abilities(
+            GL.glGetString(GL.GL_RENDERER).decode(), self._lanes(), alignment
+        )
 
     def _lanes(self) -> int:
         answer = Range("storage", 0, 0, 0, 4)
@@ -111,7 +113,10 @@ class OpenGl:
             targets = self._launch(job.launch)
             GL.glMemoryBarrier(GL.GL_ALL_BARRIER_BITS)
             return Outcome(
-                [_read_buffer(id, len(each)) for id, each in zip(buffers, job.buffers, strict=True)],
+                [
+                    _read_buffer(id, len(each))
+                    for id, each in zip(buffers, job.buffers, strict=True)
+                ],
                 [_read_image(*ids, each) for ids, each in zip(images, job.images, strict=True)],
                 [_read_image(*each) for each in targets],
             )
@@ -153,10 +158,14 @@ class OpenGl:
             return texture, buffer
         axes = {"1d": (0,), "1d_array": (0, 2), "2d": (0, 1)}.get(image.dim, (0, 1, 2))
         allocated = [image.size[axis] for axis in (axes[:2] if image.dim == "cube" else axes)]
-        getattr(GL, f"glTextureStorage{len(allocated)}D")(texture, len(image.levels), internal, *allocated)
+        getattr(GL, f"glTextureStorage{len(allocated)}D")(
+            texture, len(image.levels), internal, *allocated
+        )
         for level, data in enumerate(image.levels):
             box = *[0] * len(axes), *(image.level_size(level)[axis] for axis in axes)
-            getattr(GL, f"glTextureSubImage{len(axes)}D")(texture, level, *box, *layout, _pointer(data))
+            getattr(GL, f"glTextureSubImage{len(axes)}D")(
+                texture, level, *box, *layout, _pointer(data)
+            )
         for name in ("MIN", "MAG"):
             GL.glTextureParameteri(texture, _gl(f"TEXTURE_{name}_FILTER"), GL.GL_NEAREST)
         return texture, 0
@@ -184,9 +193,13 @@ class OpenGl:
         for name, number in numbers.items():
             GL.glTextureParameterf(texture, _gl(f"TEXTURE_{name}"), number)
         if FORMATS[use.image.format].is_integer:
-            GL.glTextureParameterIuiv(texture, GL.GL_TEXTURE_BORDER_COLOR, np.array(sampler.border, "u4"))
+            GL.glTextureParameterIuiv(
+                texture, GL.GL_TEXTURE_BORDER_COLOR, np.array(sampler.border, "u4")
+            )
         else:
-            GL.glTextureParameterfv(texture, GL.GL_TEXTURE_BORDER_COLOR, np.array(sampler.border, "f4"))
+            GL.glTextureParameterfv(
+                texture, GL.GL_TEXTURE_BORDER_COLOR, np.array(sampler.border, "f4")
+            )
 
     def _launch(self, launch: Dispatch | Points | Triangles) -> list[tuple[int, int, Image]]:
         if isinstance(launch, Dispatch):

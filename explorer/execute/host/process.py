@@ -90,4 +90,6 @@ class DriverProcess:
         status = child.wait()
         self._log.seek(0)
         last_words = self._log.read().decode(errors="replace").strip().splitlines()[-1:]
-        return ": ".join([f"it crashed, or ran for over {self._seconds:g} s (status {status})", *last_words])
+        return ": ".join(
+            [f"it crashed, or ran for over {self._seconds:g} s (status {status})", *last_words]
+        )

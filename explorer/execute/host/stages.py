@@ -58,7 +58,12 @@ class Run(NamedTuple):
 
     def companion(self, header: str, lines: Sequence[str], content: bytes) -> bytes:
         """A shader with one buffer, `%buffer`, which is added to the job."""
-        top = [f"shader {header}", "descriptor storage_buffer", "b0:", "%buffer = buffer_descriptor 0 {row=0}"]
+        top = [
+            f"shader {header}",
+            "descriptor storage_buffer",
+            "b0:",
+            "%buffer = buffer_descriptor 0 {row=0}",
+        ]
         program = parse("\n".join([*top, *lines, "return"])).program
         number = max((each.number + 1 for each in self.emitted.bindings), default=0)
         self.resources.ranges.append(self.resources.memory.own(number, content))
@@ -103,7 +108,10 @@ class VertexStage:
 
     def outputs(self, outcome: Outcome) -> Outputs:
         words = np.frombuffer(outcome.buffers[self._buffer], np.uint32)
-        rows = {name: np.zeros((self._count, ops.ATTRIBUTES[name]), np.uint32) for name, _ in self._words}
+        rows = {
+            name: np.zeros((self._count, ops.ATTRIBUTES[name]), np.uint32)
+            for name, _ in self._words
+        }
         for n, (name, component) in enumerate(self._words):
             rows[name][:, component] = words[n :: len(self._words)]
         return {name: each.tolist() for name, each in rows.items()}
@@ -121,7 +129,10 @@ class FragmentStage:
         self._stored, self._targets = run.stored(), run.locations("output")
         attributes = {"position": self._positions()}
         attributes |= {str(at): self._corners(name) for name, at in run.locations("input").items()}
-        lines = ["%vertex = system_value {name=vertex_index}", f"%row = imul %vertex, {16 * len(attributes)}"]
+        lines = [
+            "%vertex = system_value {name=vertex_index}",
+            f"%row = imul %vertex, {16 * len(attributes)}",
+        ]
         for n, (name, component) in enumerate((name, c) for name in attributes for c in range(4)):
             lines += [
                 f"%at{n} = iadd %row, {4 * n}",
@@ -132,7 +143,9 @@ class FragmentStage:
         feeder = run.companion("stage=vertex", lines, vertices.tobytes())
         self.shaders = {"vertex": feeder, "fragment": run.emitted.content}
         targets = max(self._targets.values(), default=0) + 1
-        self.launch = Triangles(3 * self._width * self._height, self._side, targets, "depth" in self._stored)
+        self.launch = Triangles(
+            3 * self._width * self._height, self._side, targets, "depth" in self._stored
+        )
 
     def _positions(self) -> Array:
         centres = np.indices((self._height, self._width))[::-1].transpose(1, 2, 0) + 0.5
@@ -149,11 +162,17 @@ class FragmentStage:
             values = words.view(np.float32).astype(np.float64)
             across, down = (_quad_difference(values, axis) for axis in (1, 0))
             sloped = (values + across * _CORNERS[:, :1] + down * _CORNERS[:, 1:]).astype(np.float32)
-        return np.where(np.isfinite(sloped).all(axis=2, keepdims=True), sloped.view(np.uint32), level)
+        return np.where(
+            np.isfinite(sloped).all(axis=2, keepdims=True), sloped.view(np.uint32), level
+        )
 
     def _slopes(self, name: str) -> bool:
         program = self._run.world.program
-        reads = [inst for inst in program if inst.op is ops.LOAD_INPUT and inst.attrs["attribute"] == name]
+        reads = [
+            inst
+            for inst in program
+            if inst.op is ops.LOAD_INPUT and inst.attrs["attribute"] == name
+        ]
         if any(inst.attrs["interpolation"] == "flat" for inst in reads):
             return False
         return any(inst.op.effect is Effect.LANES for inst in program) or any(
@@ -168,7 +187,9 @@ class FragmentStage:
             image = np.frombuffer(content, np.uint32).reshape(self._side, self._side, -1)
             words = image[: self._height, : self._width].reshape(len(is_kept), -1)
             is_kept |= (words != F32.encode(CLEARED)).any(axis=1)
-            is_stored = [component in self._stored.get(name, ()) for component in range(words.shape[1])]
+            is_stored = [
+                component in self._stored.get(name, ()) for component in range(words.shape[1])
+            ]
             rows[name] = (words * is_stored).tolist()
         return {
             name: [row if kept else None for row, kept in zip(each, is_kept, strict=True)]

@@ -97,7 +97,9 @@ class _Submission:
 
     def _barrier(self, before: int = _EVERYTHING) -> None:
         barrier = vk.VkMemoryBarrier(srcAccessMask=_ANY_ACCESS, dstAccessMask=_ANY_ACCESS)
-        vk.vkCmdPipelineBarrier(self._commands, _EVERYTHING, before, 0, 1, [barrier], 0, None, 0, None)
+        vk.vkCmdPipelineBarrier(
+            self._commands, _EVERYTHING, before, 0, 1, [barrier], 0, None, 0, None
+        )
 
     def _upload(self, image: Image, use: str) -> _Uploaded:
         staging = [self._device.buffer(level) for level in image.levels]
@@ -105,26 +107,43 @@ class _Submission:
             return _Uploaded(staging[0].handle, image, staging[0])
         handle = self._device.image(image, use)
         barrier = vk.VkImageMemoryBarrier(
-            dstAccessMask=_ANY_ACCESS, newLayout=_GENERAL, image=handle, subresourceRange=whole(image)
+            dstAccessMask=_ANY_ACCESS,
+            newLayout=_GENERAL,
+            image=handle,
+            subresourceRange=whole(image),
         )
-        vk.vkCmdPipelineBarrier(self._commands, _EVERYTHING, _EVERYTHING, 0, 0, None, 0, None, 1, [barrier])
+        vk.vkCmdPipelineBarrier(
+            self._commands, _EVERYTHING, _EVERYTHING, 0, 0, None, 0, None, 1, [barrier]
+        )
         for level, source in enumerate(staging):
-            vk.vkCmdCopyBufferToImage(self._commands, source.handle, handle, _GENERAL, 1, [_region(image, level)])
+            vk.vkCmdCopyBufferToImage(
+                self._commands, source.handle, handle, _GENERAL, 1, [_region(image, level)]
+            )
         return _Uploaded(handle, image, staging[0])
 
     def _download(self, uploaded: _Uploaded) -> None:
         handle, image, staging = uploaded
         if image.dim != "buffer":
-            vk.vkCmdCopyImageToBuffer(self._commands, handle, _GENERAL, staging.handle, 1, [_region(image, 0)])
+            vk.vkCmdCopyImageToBuffer(
+                self._commands, handle, _GENERAL, staging.handle, 1, [_region(image, 0)]
+            )
 
     def _texture(self, use: TextureUse) -> _Descriptor:
         image, sampler = use.image, use.sampler
-        view = self._device.view(self._upload(image, "SAMPLED").handle, image, image.format, use.channels)
+        view = self._device.view(
+            self._upload(image, "SAMPLED").handle, image, image.format, use.channels
+        )
         wraps = {
-            f"addressMode{axis}": constant(f"SAMPLER_ADDRESS_MODE_{_WRAPS.get(wrap, 'CLAMP_TO_BORDER')}")
+            f"addressMode{axis}": constant(
+                f"SAMPLER_ADDRESS_MODE_{_WRAPS.get(wrap, 'CLAMP_TO_BORDER')}"
+            )
             for axis, wrap in zip("UVW", sampler.wrap, strict=True)
         }
-        colour = "OPAQUE_WHITE" if sampler.border[0] else f"{('TRANSPARENT', 'OPAQUE')[sampler.border[3]]}_BLACK"
+        colour = (
+            "OPAQUE_WHITE"
+            if sampler.border[0]
+            else f"{('TRANSPARENT', 'OPAQUE')[sampler.border[3]]}_BLACK"
+        )
         comparison = sampler.compare.replace("less_", "less_or_").replace("greater_", "greater_or_")
         greatest = _FIRST_LEVEL_ONLY if sampler.mip == "none" else sampler.max_lod
         handle = self._device.create(
@@ -137,7 +156,9 @@ class _Submission:
             compareOp=constant(f"COMPARE_OP_{comparison}"),
             minLod=min(sampler.min_lod, greatest),
             maxLod=greatest,
-            borderColor=constant(f"BORDER_COLOR_{('FLOAT', 'INT')[FORMATS[image.format].is_integer]}_{colour}"),
+            borderColor=constant(
+                f"BORDER_COLOR_{('FLOAT', 'INT')[FORMATS[image.format].is_integer]}_{colour}"
+            ),
             **wraps,
         )
         return _picture(use.number, image, view, handle)
@@ -158,11 +179,19 @@ class _Submission:
             info = vk.VkDescriptorSetAllocateInfo(descriptorPool=pool, pSetLayouts=[set_layout])
             chosen = vk.vkAllocateDescriptorSets(device.handle, info)[0]
             writes = [
-                vk.VkWriteDescriptorSet(dstSet=chosen, dstBinding=number, descriptorCount=1, descriptorType=type, **content)
+                vk.VkWriteDescriptorSet(
+                    dstSet=chosen,
+                    dstBinding=number,
+                    descriptorCount=1,
+                    descriptorType=type,
+                    **content,
+                )
                 for number, type, content in descriptors
             ]
             vk.vkUpdateDescriptorSets(device.handle, len(writes), writes, 0, None)
-            vk.vkCmdBindDescriptorSets(self._commands, _bind_point(launch), layout, 0, 1, [chosen], 0, None)
+            vk.vkCmdBindDescriptorSets(
+                self._commands, _bind_point(launch), layout, 0, 1, [chosen], 0, None
+            )
         return layout
 
     def _launch(self, job: Job, layout: Any) -> list[_Uploaded]:
@@ -185,14 +214,18 @@ class _Submission:
         targets += [self._target("d32f", frame.side) for _ in range(frame.has_depth)]
         attributes = launch.attributes if isinstance(launch, Points) else {}
         for location, content in attributes.items():
-            vk.vkCmdBindVertexBuffers(self._commands, location, 1, [self._device.buffer(content).handle], [0])
+            vk.vkCmdBindVertexBuffers(
+                self._commands, location, 1, [self._device.buffer(content).handle], [0]
+            )
         settings = _graphics_settings(frame, list(attributes))
         info = vk.VkGraphicsPipelineCreateInfo(pStages=stages, layout=layout, **settings)
         self._use(vk.vkCreateGraphicsPipelines, info, launch)
         self._draw(launch.vertices, frame, targets)
         return targets
 
-    def _use(self, create: Callable[..., Any], info: Any, launch: Dispatch | Points | Triangles) -> None:
+    def _use(
+        self, create: Callable[..., Any], info: Any, launch: Dispatch | Points | Triangles
+    ) -> None:
         device = self._device
         pipeline = create(device.handle, None, 1, [info], None)[0]
         device.cleanup.callback(vk.vkDestroyPipeline, device.handle, pipeline, None)
@@ -206,7 +239,9 @@ class _Submission:
 
     def _draw(self, vertices: int, frame: Triangles, targets: list[_Uploaded]) -> None:
         attachments = [
-            vk.VkRenderingAttachmentInfo(imageView=self._device.view(handle, image, image.format), imageLayout=_GENERAL)
+            vk.VkRenderingAttachmentInfo(
+                imageView=self._device.view(handle, image, image.format), imageLayout=_GENERAL
+            )
             for handle, image, _ in targets
         ]
         rendering = vk.VkRenderingInfo(
@@ -221,7 +256,9 @@ class _Submission:
 
 
 def _bind_point(launch: Dispatch | Points | Triangles) -> int:
-    return constant(f"PIPELINE_BIND_POINT_{'COMPUTE' if isinstance(launch, Dispatch) else 'GRAPHICS'}")
+    return constant(
+        f"PIPELINE_BIND_POINT_{'COMPUTE' if isinstance(launch, Dispatch) else 'GRAPHICS'}"
+    )
 
 
 def _picture(number: int, image: Image, view: Any, sampler: Any) -> _Descriptor:
@@ -254,7 +291,9 @@ def _graphics_settings(frame: Triangles, locations: list[int]) -> dict[str, Any]
             depthAttachmentFormat=format_of("d32f") * frame.has_depth,
         ),
         "pVertexInputState": vk.VkPipelineVertexInputStateCreateInfo(
-            pVertexBindingDescriptions=[vk.VkVertexInputBindingDescription(n, 16) for n in locations],
+            pVertexBindingDescriptions=[
+                vk.VkVertexInputBindingDescription(n, 16) for n in locations
+            ],
             pVertexAttributeDescriptions=[
                 vk.VkVertexInputAttributeDescription(n, n, four_floats) for n in locations
             ],

@@ -99,8 +99,12 @@ class Device:
         return memory
 
     def buffer(self, content: bytes) -> Buffer:
-        handle = self.create("Buffer", size=len(content), usage=flags("BUFFER_USAGE", *_BUFFER_USES))
-        memory = self._back("Buffer", handle, flags("MEMORY_PROPERTY", "HOST_VISIBLE", "HOST_COHERENT"))
+        handle = self.create(
+            "Buffer", size=len(content), usage=flags("BUFFER_USAGE", *_BUFFER_USES)
+        )
+        memory = self._back(
+            "Buffer", handle, flags("MEMORY_PROPERTY", "HOST_VISIBLE", "HOST_COHERENT")
+        )
         mapped = vk.vkMapMemory(self.handle, memory, 0, len(content), 0)
         mapped[:] = content
         return Buffer(handle, mapped)
@@ -114,7 +118,11 @@ class Device:
         is_cube = image.dim.startswith("cube")
         handle = self.create(
             "Image",
-            flags=flags("IMAGE_CREATE", *["CUBE_COMPATIBLE"] * is_cube, *["MUTABLE_FORMAT"] * (use == "STORAGE")),
+            flags=flags(
+                "IMAGE_CREATE",
+                *["CUBE_COMPATIBLE"] * is_cube,
+                *["MUTABLE_FORMAT"] * (use == "STORAGE"),
+            ),
             imageType=constant(f"IMAGE_TYPE_{'2d' if is_cube else image.dim[:2]}"),
             format=format,
             extent=extent(image, 0),
@@ -128,9 +136,13 @@ class Device:
 
     def view(self, handle: Any, image: Image, format: str, channels: str = "xyzw") -> Any:
         if image.dim == "buffer":
-            return self.create("BufferView", buffer=handle, format=format_of(format), range=len(image.levels[0]))
+            return self.create(
+                "BufferView", buffer=handle, format=format_of(format), range=len(image.levels[0])
+            )
         swizzles = [
-            constant(f"COMPONENT_SWIZZLE_{'IDENTITY' if source == own else _SWIZZLES.get(source, 'ZERO')}")
+            constant(
+                f"COMPONENT_SWIZZLE_{'IDENTITY' if source == own else _SWIZZLES.get(source, 'ZERO')}"
+            )
             for source, own in zip(channels, "xyzw", strict=True)
         ]
         return self.create(
@@ -151,7 +163,9 @@ def _choose(instance: Any) -> tuple[Any, int]:
         families = vk.vkGetPhysicalDeviceQueueFamilyProperties(physical)
         usable = [n for n, family in enumerate(families) if family.queueFlags & wanted == wanted]
         if usable and properties.apiVersion >= _VERSION:
-            found.append((properties.deviceType == vk.VK_PHYSICAL_DEVICE_TYPE_CPU, physical, usable[0]))
+            found.append(
+                (properties.deviceType == vk.VK_PHYSICAL_DEVICE_TYPE_CPU, physical, usable[0])
+            )
     if not found:
         raise DriverError("no device has it")
     return min(found, key=lambda each: each[0])[1:]
