@@ -1,0 +1,1 @@
+"""Turns programs and guest code into graphs."""
