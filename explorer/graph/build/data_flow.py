@@ -29,7 +29,7 @@ def data_flow_graph(program: Program, root: Inst, lines: Lines, forward: bool) -
                 edges.append(Edge(place[inst], place[other], label=label))
             else:
                 left_out.add(other)
-        title = f"b{inst.block}" + ("" if inst.address is None else f"  @{inst.address:#x}")
+        title = f"b{inst.block}" + ("" if inst.address is None else f"  {inst.address:#x}")
         block = Block(repr(inst.id), title, (lines[inst],))
         blocks.append(
             block._replace(mark=Mark.FOLDED, note=f"{len(left_out)} more") if left_out else block

@@ -1,7 +1,7 @@
 """The guest's own flow graph, with its conditions, branch stacks and unreached code."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from explorer.frontends.interface import GuestEdge, GuestFlow
 from explorer.frontends.listing import Listing
@@ -45,10 +45,8 @@ def guest_graph(listing: Listing, flow: GuestFlow, language: str) -> Graph:
 
 
 def _over_calls(flow: GuestFlow) -> Iterator[GuestEdge]:
-    """Join each call to where it returns, since two calls of one function would look like a loop."""
-    last = {addresses[0]: addresses[-1] for addresses in flow.blocks}
-    starts = sorted(last)
-    following = dict(zip(starts, starts[1:], strict=False))
+    """Join each call to where it returns, or two calls of one function look like a loop."""
+    following = dict(pairwise(sorted(addresses[0] for addresses in flow.blocks)))
     returns = {edge.target: edge for edge in flow.edges if edge.kind == "return"}
     resumed = {following.get(edge.source) for edge in flow.edges if edge.kind == "call"}
     for edge in flow.edges:

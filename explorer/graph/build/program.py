@@ -47,7 +47,7 @@ def dominator_tree(program: Program, before: Program | None, lines: Lines) -> Gr
 def _block(id: int, program: Program, before: Program | None, lines: Lines) -> Block:
     block = program.blocks[id]
     key = f"b{id}"
-    title = key if block.address is None else f"{key}  @{block.address:#x}"
+    title = key if block.address is None else f"{key}  {block.address:#x}"
     old = before.blocks.get(id) if before else block
     if old is block:
         shown = Block(key, title, tuple(map(lines.__getitem__, block.insts)))
@@ -89,13 +89,18 @@ def _with_nesting(graph: Graph, program: Program) -> Graph:
     except NestingError:
         # Inside the structuring pass the markers are not all there yet.
         return graph
-    frames = tuple(
-        Region(f"{kind} b{header}", kind, NO_REGION if parent is None else parent, kind == "loop")
-        for kind, header, _, parent, _ in nesting
-    )
-    innermost = {id: index for index, region in enumerate(nesting) for id in region.blocks}
+    outer = {region.parent for region in nesting}
+    frames: list[Region] = []
+    place: dict[int | None, int] = {None: NO_REGION}
+    innermost: dict[int, int] = {}
+    for index, (kind, header, _, parent, inside) in enumerate(nesting):
+        # An `if` around a bare break or continue has nothing to frame.
+        if inside or index in outer:
+            place[index] = len(frames)
+            innermost |= dict.fromkeys(inside, len(frames))
+            frames.append(Region(f"{kind} b{header}", kind, place[parent], kind == "loop"))
     blocks = tuple(
         block._replace(region=innermost.get(id, NO_REGION))
         for id, block in zip(program.blocks, graph.blocks, strict=True)
     )
-    return graph._replace(blocks=blocks, regions=frames)
+    return graph._replace(blocks=blocks, regions=tuple(frames))
