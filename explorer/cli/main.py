@@ -1,5 +1,6 @@
 """Picks the command and turns failures into exit statuses."""
 
+import atexit
 import gc
 import os
 import sys
@@ -36,6 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if name and argv is None:
         # The process ends with the command and the IR holds no cycles, so collecting is wasted.
         gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
     command = import_module(f"explorer.cli.{name or 'window'}")
     parser = ArgumentParser(
         prog=f"shader-explorer {name or ''}".strip(),

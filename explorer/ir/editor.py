@@ -217,8 +217,13 @@ class Editor:
     def explain(self, inst: Inst | None, reason: str) -> None:
         """Complete a rewrite out of the edits made since the last one."""
         journal = self.journal
-        value, address = (inst.id, inst.address) if inst else (None, None)
-        journal.rewrites.append(Rewrite(reason, value, address, len(journal.edits), self._settled))
+        value = address = None
+        if inst:
+            value, addresses = inst.id, inst.origin.addresses
+            address = addresses[0] if addresses else None
+        rewrite = reason, value, address, len(journal.edits), self._settled
+        # Rewrite(...) would run Python code, and a pass may rewrite every instruction.
+        journal.rewrites.append(tuple.__new__(Rewrite, rewrite))
 
     @contextmanager
     def together(self) -> Iterator[None]:
