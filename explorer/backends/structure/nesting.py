@@ -1,6 +1,6 @@
 """The structuring pass: marks the regions, and adds the flags that some edges need."""
 
-from explorer.backends.structure.reducible import is_reducible
+from explorer.backends.structure.reducible import require_nestable
 from explorer.backends.structure.statements import Aim, Body, Fork, Guard, Leave, Loop, Statements
 from explorer.backends.structure.variables import declare, restore_dominance
 from explorer.backends.trampoline import Call, trampoline
@@ -20,8 +20,7 @@ def structure(editor: Editor, context: Context) -> None:
     program = editor.before
     if program.header.structured:
         return
-    if any(block.phis for block in program.blocks.values()) or not is_reducible(program.flow):
-        raise ValueError("leave-ssa and single-entry-loops must run first")
+    require_nestable(program)
     statements = Statements(program)
     with editor.together():
         wiring = _Wiring(editor, statements)

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
-from explorer.backends.structure.partition import Partition
+from explorer.backends.structure.loops import Loops
 from explorer.ir import opcodes as ops
 from explorer.ir.op import OPCODES, Effect
 from explorer.ir.program import Program
@@ -23,14 +23,8 @@ class Placement:
     def __init__(self, program: Program) -> None:
         self._program = program
         self._flow = flow = program.flow
-        self._ways_in = {
-            block: [p for p in flow.predecessors[block] if flow.rank.get(p, rank) < rank]
-            for block, rank in flow.rank.items()
-        }
-        self.headers: set[int] = set()
-        self._loop_around: dict[int, int] = {}
-        """The header of the innermost loop around a block, a header's own loop apart."""
-        self._find_loops()
+        self._loops = loops = Loops(flow)
+        self.headers, self._ways_in = loops.headers, loops.ways_in
         self._number = {block: index for index, block in enumerate(flow.dominator_order)}
         self.weight: dict[int, int] = {}
         """The instructions that a block dominates."""
@@ -52,23 +46,6 @@ class Placement:
             else:
                 self.joins[flow.immediate_dominator[block]].append(block)
 
-    def _find_loops(self) -> None:
-        flow, collapsed = self._flow, Partition()
-        for header in reversed(flow.order):
-            rank = flow.rank[header]
-            pending = [p for p in flow.predecessors[header] if flow.rank.get(p, -1) >= rank]
-            if pending:
-                self.headers.add(header)
-            while pending:
-                block = collapsed.find(pending.pop())
-                if block != header:
-                    collapsed.join(header, block)
-                    self._loop_around[block] = header
-                    pending += self._ways_in[block]
-
-    def _innermost_loop(self, block: int) -> int | None:
-        return block if block in self.headers else self._loop_around.get(block)
-
     def _measure_subtrees(self) -> None:
         flow, number = self._flow, self._number
         reach: dict[int, tuple[int, int]] = {}
@@ -88,18 +65,18 @@ class Placement:
         flow = self._flow
         exits: dict[int, list[int]] = {}
         for block in flow.order[1:]:
-            loop, left = self._innermost_loop(flow.immediate_dominator[block]), None
-            while loop is not None and loop != self._loop_around.get(block):
-                loop, left = self._loop_around.get(loop), loop
+            loop, left = self._loops.innermost(flow.immediate_dominator[block]), None
+            while loop is not None and loop != self._loops.around.get(block):
+                loop, left = self._loops.around.get(loop), loop
             if left is not None:
                 exits.setdefault(left, []).append(block)
         own = {(header, block) for header, blocks in exits.items() for block in blocks}
         self._leaky = {
             loop
             for block in flow.order
-            if (loop := self._innermost_loop(block)) is not None
+            if (loop := self._loops.innermost(block)) is not None
             for target in flow.successors[block]
-            if loop not in (target, self._loop_around.get(target)) and (loop, target) not in own
+            if loop not in (target, self._loops.around.get(target)) and (loop, target) not in own
         }
         return exits
 

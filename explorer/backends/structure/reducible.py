@@ -7,6 +7,7 @@ from explorer.ir import opcodes as ops
 from explorer.ir.editor import Editor
 from explorer.ir.flow import Flow
 from explorer.ir.operands import Register
+from explorer.ir.program import Program
 from explorer.ir.types import U32
 from explorer.passes.base import Context
 
@@ -18,6 +19,11 @@ def is_reducible(flow: Flow) -> bool:
         for block in flow.order
         for successor in flow.successors[block]
     )
+
+
+def require_nestable(program: Program) -> None:
+    if any(block.phis for block in program.blocks.values()) or not is_reducible(program.flow):
+        raise ValueError("leave-ssa and single-entry-loops must run first")
 
 
 def make_reducible(editor: Editor, context: Context) -> None:

@@ -4,7 +4,7 @@ from functools import cache
 
 from explorer.backends.emit import emit
 from explorer.backends.emitted import Language
-from explorer.backends.lowering.subgroups import narrowness
+
 from explorer.execute.host.binding import Resources
 from explorer.execute.host.job import DriverError, Job
 from explorer.execute.host.process import DriverProcess
@@ -23,7 +23,7 @@ class DriverUnavailable(InputError):
     """There are no bindings, no driver, or no way to run this stage alone."""
 
 
-def run_on_host(program: Program, state: State, language: Language) -> Results:
+def run_on_driver(program: Program, state: State, language: Language, code: bytes = b"") -> Results:
     """A run that fails gives the state back unchanged, with an error."""
     if program.header.stage not in STAGES:
         raise DriverUnavailable(f"a driver runs only {', '.join(STAGES)} shaders")
@@ -33,12 +33,12 @@ def run_on_host(program: Program, state: State, language: Language) -> Results:
     except DriverError as error:
         advice = "install shader-explorer[drivers] and a driver"
         raise DriverUnavailable(f"{_APIS[language]} cannot be opened ({error}); {advice}") from None
-    world = World(program, state)
-    emitted = emit(_as_launched(program, world), language)
-    diagnostics = [*emitted.diagnostics, *narrowness(program, abilities.subgroup_size)]
+    world = World(program, state, code)
+    emitted = emit(_as_launched(program, world), language, subgroup_size=abilities.subgroup_size)
+    diagnostics = emitted.diagnostics
     unchanged = Results(state.memory, state.textures, {}, abilities.name)
     if any(each.severity == "error" for each in diagnostics):
-        return unchanged._replace(diagnostics=tuple(diagnostics))
+        return unchanged._replace(diagnostics=diagnostics)
     try:
         resources = Resources(world, emitted.bindings, abilities.alignment)
         stage = STAGES[program.header.stage](Run(world, language, emitted, resources))
@@ -61,8 +61,8 @@ def _as_launched(program: Program, world: World) -> Program:
     header, state = program.header, world.state
     header = header._replace(
         local_size=world.launch.local_size,
-        shared_size=state.shared_size or header.shared_size,
-        local_memory_size=state.local_memory_size or header.local_memory_size,
+        shared_size=max(state.shared_size or 0, header.shared_size),
+        local_memory_size=max(state.local_memory_size or 0, header.local_memory_size),
     )
     counters = program.next_value, program.next_block
     return Program(header, program.blocks, *counters, program.descriptors, program.facts)

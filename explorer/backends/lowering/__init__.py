@@ -1,0 +1,1 @@
+"""Passes that replace what a host lacks."""
