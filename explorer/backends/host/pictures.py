@@ -320,6 +320,8 @@ def _query_size(shader: "Translator", inst: Inst, picture: Picture, operands: Op
     depth = size[picture.size_count - 1] if picture.dim.endswith(("3d", "array")) else one
     if picture.dim.startswith("cube"):
         depth = one.like(_FACES) if depth is one else depth * _FACES
+    if picture.dim == "1d_array" and inst.attrs["packed"]:
+        height, depth = depth, height
     levels = builder.picture("levels", picture, S32) if picture.has_levels else one
     return builder.compose(size[0], height, depth, levels)
 

@@ -169,6 +169,8 @@ def _query_size(call: _Call) -> Tracked:
     sizes = level_sizes(call.picture, level)
     if not call.picture.dim.endswith(("3d", "cube", "_array")):
         sizes[2] = 1
+    if call.picture.dim == "1d_array" and call.attrs.get("packed"):
+        sizes = sizes[[0, 2, 1]]
     words = np.vstack([sizes, np.full_like(level, levels)]).astype(np.uint32)
     beyond = ((level < 0) | (level >= levels)) & np.array([[True], [True], [True], [False]])
     return Tracked(words).doubted(beyond).doubted(doubt(call.roles.values()))

@@ -82,8 +82,9 @@ QUERY_SIZE = Op(
     "query_size",
     U32X4,
     (IMAGE,),
-    "Width, height, depth or layers (1 where the type has none), and the number of levels.",
-    attrs=_DIM,
+    "Width, height, depth or layers (1 where the type has none), and the number of levels. "
+    "With `packed`, a 1D array has its layers in place of the height.",
+    attrs={**_DIM, "packed": FLAG},
     roles={"lod": S32},
 )
 QUERY_SAMPLES = Op("query_samples", U32, (IMAGE,), "The samples in a texel.", attrs=_DIM)

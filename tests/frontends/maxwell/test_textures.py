@@ -5,11 +5,12 @@ import re
 import pytest
 
 from explorer.engine.settings import Settings
+from explorer.guest.state import Texture
 from explorer.ir import opcodes as ops
 from explorer.ir.fold import fold
 from explorer.ir.operands import Const, Value
 from tests.frontends.maxwell.ptxas import compiled
-from tests.frontends.maxwell.running import shader
+from tests.frontends.maxwell.running import compute, shader
 from tests.frontends.maxwell.texture_kernels import FIRST_PARAMETER, KERNELS, PARAMETERS
 
 ARGUMENTS = {name: index + 10 for index, name in enumerate(PARAMETERS)} | {
@@ -56,3 +57,13 @@ def test_compiled_instruction_takes_each_argument_in_its_role(kernel):
     assert roles == {name: ARGUMENTS[name] for name in given}
     assert value_of(program, inst.args[0]) == (FROM_MEMORY if kernel.bindless else BOUND)
     assert kernel.attributes.items() <= inst.attrs.items()
+
+
+@pytest.mark.parametrize(
+    ("type", "size", "results"),
+    [("1d_array", (8, 1, 5), (8, 5, 1)), ("2d_array", (8, 4, 5), (8, 4, 5))],
+)
+def test_a_size_query_gives_the_layers_after_the_last_dimension(type, size, results):
+    texture = Texture(handle=7, type=type, size=size)
+    code = "TXQ.B R0, R0, TEX_HEADER_DIMENSION, 0x0, 0x7"
+    assert compute(code, [(7, 0)], 3, textures=(texture,)) == [results]

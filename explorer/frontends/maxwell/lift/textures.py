@@ -252,7 +252,7 @@ def query(ctx: Context, inst: Instruction) -> None:
     components = _components(inst)
     if what == "TEX_HEADER_DIMENSION":
         texture = _texture(ctx, inst, arguments)
-        size = ctx.emit(ops.QUERY_SIZE, texture, dim="unknown", lod=next(arguments))
+        size = ctx.emit(ops.QUERY_SIZE, texture, dim="unknown", packed=True, lod=next(arguments))
         _write(ctx, inst, [ctx.emit(ops.EXTRACT[U32], size, component=each) for each in components])
     elif what == "TEX_HEADER_TEXTURE_TYPE" and 2 in components:
         samples = ctx.emit(ops.QUERY_SAMPLES, _texture(ctx, inst, arguments), dim="unknown")
