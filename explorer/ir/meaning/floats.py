@@ -55,7 +55,7 @@ def divide(a: Array, b: Array, ftz: bool) -> Array:
 def swizzle_add(a: Array, b: Array, lane: Array, pattern: int, round: str, ftz: bool) -> Array:
     mode = pattern >> 2 * (lane % 4) & 3
     total = add(np.where(mode == 1, -a, a), np.where(mode == 2, -b, b), round, ftz)
-    return np.where(mode == 3, flushed(b, ftz), total)
+    return np.where(mode == 3, finished(b, ftz), total)
 
 
 def negate(a: Array) -> Array:

@@ -101,5 +101,6 @@ def _swizzle_add(editor: Editor, inst: Inst) -> Simpler:
     )
     total = term(ops.FADD, *signed, round=inst.attrs["round"], ftz=inst.attrs["ftz"])
     if _ONLY_B in modes:
-        total = term(ops.SELECT, term(ops.IEQ, mode, _ONLY_B), b, total)
+        flushed = term(ops.FMAX, b, b, ftz=inst.attrs["ftz"])
+        total = term(ops.SELECT, term(ops.IEQ, mode, _ONLY_B), flushed, total)
     return total, "it is no derivative, so each lane chooses its own signs"
