@@ -67,8 +67,12 @@ def blend(lanes: Mask, chosen: Tracked, other: Tracked) -> Tracked:
 
 
 def evaluate(op: Op, operands: Sequence[Tracked], attrs: Mapping[str, AttrValue]) -> Tracked:
-    result = Tracked(apply(op, [each.value for each in operands], attrs))
-    if all(each.shadow is None for each in operands):
+    values, defined = [], True
+    for value, shadow in operands:
+        values.append(value)
+        defined = defined and shadow is None
+    result = Tracked(apply(op, values, attrs))
+    if defined:
         return result
     if rule := _RULES.get(op.base):
         return _tracked(result.value, rule(op, operands, attrs))

@@ -1,6 +1,5 @@
 """Runs a program at any step, on all the lanes of many groups at once."""
 
-import heapq
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from typing import NamedTuple
@@ -10,7 +9,8 @@ import numpy as np
 from explorer.execute.definedness import Mask, Tracked, blend, evaluate
 from explorer.execute.machine import Handler, Machine
 from explorer.execute.operations.table import HANDLERS
-from explorer.execute.schedule import Schedule, Turn, target_of
+from explorer.execute.schedule import Schedule, target_of
+from explorer.execute.waiting import Sources, Waiting
 from explorer.execute.world import World
 from explorer.guest.state import State
 from explorer.ir import opcodes as ops
@@ -70,37 +70,19 @@ class _Run:
         self.world = machine.world
         self.blocks = machine.world.program.blocks
         self.executed = 0
-        self.turns: list[tuple[Turn, int, int]] = []
-        self.waiting: dict[tuple[Turn, int, int], dict[int, Mask]] = {}
-        """The lanes that wait at an instruction of a block, by the block that they came from."""
-        self.at_barriers: list[tuple[Block, int, Mask]] = []
+        self.waiting = Waiting(schedule, machine.lanes)
 
     def finish(self) -> None:
-        entry = self.world.program.entry.id
-        self._wait((self.schedule.turn(None, entry), entry, 0), entry, self.machine.active)
-        while (self.turns or self.at_barriers) and self.world.stopped is None:
-            if not self.turns:
-                self._pass_barriers()
-            position = heapq.heappop(self.turns)
-            self._run(self.blocks[position[1]], position[2], self.waiting.pop(position))
+        self.waiting.enter(None, self.world.program.entry.id, self.machine.active)
+        while self.waiting and self.world.stopped is None:
+            (_, block, start), sources = self.waiting.take()
+            self._run(self.blocks[block], start, sources)
         self.world.executed = max(self.world.executed, self.executed)
 
-    def _wait(self, position: tuple[Turn, int, int], source: int, lanes: Mask) -> None:
-        if (sources := self.waiting.get(position)) is None:
-            sources = self.waiting[position] = {}
-            heapq.heappush(self.turns, position)
-        sources[source] = sources[source] | lanes if source in sources else lanes
-
-    def _pass_barriers(self) -> None:
-        """Every lane has now ended or reached one."""
-        for block, start, lanes in self.at_barriers:
-            self._wait((self.schedule.turn(None, block.id), block.id, start), block.id, lanes)
-        self.at_barriers.clear()
-
-    def _run(self, block: Block, start: int, sources: Mapping[int, Mask]) -> None:
+    def _run(self, block: Block, start: int, sources: Sources) -> None:
         machine = self.machine
         active = machine.active = reduce(np.logical_or, sources.values())
-        others = bool(self.turns or self.at_barriers)
+        others = bool(self.waiting)
         insts = block.insts[start:-1]
         barrier = (
             next((n for n, i in enumerate(insts) if i.op is ops.BARRIER), None) if others else None
@@ -120,7 +102,7 @@ class _Run:
             message = f"still running in b{block.id} after {self.options.limit:,} instructions"
             self.world.stopped = self.world.report("error", "step-limit", block.terminator, message)
         elif barrier is not None:
-            self.at_barriers.append((block, start + barrier + 1, active))
+            self.waiting.hold(block.id, start + barrier + 1, active)
         else:
             self._leave(block)
 
@@ -134,7 +116,7 @@ class _Run:
                 kept[inst.id] = values[inst.id]
         return kept
 
-    def _phi(self, phi: Inst, sources: Mapping[int, Mask]) -> Tracked:
+    def _phi(self, phi: Inst, sources: Sources) -> Tracked:
         machine, type = self.machine, phi.op.result
         operands = dict(zip(phi.targets, phi.args, strict=False))
         result = None
@@ -173,8 +155,7 @@ class _Run:
         for target, lanes in self._edges(end):
             if machine.header.stage == "fragment" and self.schedule.repeats(block.id, target):
                 lanes = lanes & self._in_live_quads()
-            if np.count_nonzero(lanes):
-                self._wait((self.schedule.turn(block.id, target), target, 0), block.id, lanes)
+            self.waiting.enter(block.id, target, lanes)
 
     def _in_live_quads(self) -> Mask:
         """A quad of nothing but helpers ends, or a loop that only a discard leaves never would."""

@@ -25,8 +25,8 @@ def target_of(end: Inst, selector: int) -> int:
 class Schedule:
     """Where the graph leaves a choice, the lower guest address goes first.
 
-    `backwards` gives another order that is as right: the higher address goes first, and an edge that
-    a constant branch never takes makes no loop.
+    `backwards` gives another order that is as right: the higher address goes first, and an edge
+    that a constant branch never takes makes no loop.
     """
 
     def __init__(self, program: Program, backwards: bool = False) -> None:

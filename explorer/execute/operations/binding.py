@@ -26,7 +26,7 @@ def each_resource(machine: Machine, numbers: Tracked) -> Iterator[tuple[Resource
 def _binder(find: Callable[[World, Inst, Sequence[int]], Resource | None]) -> Handler:
     def bind(machine: Machine, inst: Inst) -> Tracked:
         operands = machine.operands(inst)
-        words, doubted = np.stack([each.value for each in operands]), doubt(operands)
+        words, doubted = np.array([each.value for each in operands]), doubt(operands)
         numbers = machine.zeros(np.uint32)
         remaining = machine.active if doubted is None else machine.active & ~doubted
         while remaining[first := remaining.argmax()]:

@@ -7,18 +7,21 @@ import numpy as np
 
 from explorer.ir.meaning.arrays import Array, DType
 
-_LEAST_NORMAL = {np.dtype(kind): np.finfo(kind).smallest_normal for kind in ("f2", "f4", "f8")}
+# Arrays of no dimension, because NumPy takes longer to convert a scalar than to do the work.
+_LEAST_NORMAL = {np.dtype(f): np.array(np.finfo(f).smallest_normal) for f in ("f2", "f4", "f8")}
 
 
 def flushed(a: Array, ftz: bool) -> Array:
     if not ftz:
         return a
-    return np.where(np.abs(a) < _LEAST_NORMAL[a.dtype], a * 0, a)
+    tiny = abs(a) < _LEAST_NORMAL[a.dtype]
+    return np.where(tiny, a * ~tiny, a) if np.count_nonzero(tiny) else a
 
 
 def finished(result: Array, ftz: bool) -> Array:
     """Every computed NaN is the same quiet one, so that operand order does not show in it."""
-    return np.where(result == result, flushed(result, ftz), np.nan)
+    nan, result = np.isnan(result), flushed(result, ftz)
+    return np.where(nan, np.nan, result) if np.count_nonzero(nan) else result
 
 
 def directed(nearest: Array, excess: Array, round: str) -> Array:

@@ -22,6 +22,10 @@ def number(digits):
     return int(digits[::-1] or "0", 2)
 
 
+def whole_quads(_, mask):
+    return int("".join("0" if quad == "0" else "f" for quad in f"{mask:x}"), 16)
+
+
 def extract(type, a, offset, count):
     field = digits(a)[offset : offset + count]
     return number(field.ljust(32, field[-1] if field and type.is_signed else "0"))
@@ -62,6 +66,8 @@ REFERENCES = {
     ops.PACK64: lambda _, low, high: low + high * 2**32,
     ops.LOW32: lambda _, a: a % 2**32,
     ops.HIGH32: lambda _, a: a // 2**32,
+    ops.WHOLE_QUADS: whole_quads,
+    ops.FIRST_LANE: lambda _, mask: max(f"{mask:b}"[::-1].find("1"), 0),
     ops.COPY: lambda _, a: a,
     ops.SELECT: lambda _, condition, a, b: a if condition else b,
 }
@@ -74,9 +80,9 @@ INTEGER_OPCODES = [
 
 def operands_for(op, rng):
     row = [
-        rng.choice([0, 1, type.mask, type.mask >> 1, 1 << type.bits - 1, rng.getrandbits(64)])
-        & type.mask
+        rng.choice([0, 1, type.mask, type.mask >> 1, 1 << type.bits - 1, dense, sparse]) & type.mask
         for type in op.operands
+        for dense, sparse in [(rng.getrandbits(64), 5 << rng.randrange(type.bits))]
     ]
     if op.base in (ops.BIT_EXTRACT, ops.BIT_INSERT):
         offset = rng.choice([0, 32, rng.randint(0, 32)])
