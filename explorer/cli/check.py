@@ -9,8 +9,8 @@ examples:
 """
 
 import json
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable, Iterator
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 from pathlib import Path
 
 from explorer.cli import common
@@ -39,17 +39,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def add_inputs(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("made-up inputs").add_argument
-    add("--tries", type=at_least(1), default=TRIES, metavar="N", help="default: %(default)s")
-    add("--seed", type=at_least(0), default=0, metavar="N", help="default: %(default)s")
-
-
-def at_least(least: int) -> Callable[[str], int]:
-    def number(text: str) -> int:
-        if not text.isdecimal() or int(text) < least:
-            raise ArgumentTypeError(f"expected a whole number from {least} up, not {text!r}")
-        return int(text)
-
-    return number
+    add("--tries", type=common.at_least(1), default=TRIES, metavar="N", help="default: %(default)s")
+    add("--seed", type=common.at_least(0), default=0, metavar="N", help="default: %(default)s")
 
 
 def write_state(args: Namespace, path: Path, state: State) -> None:

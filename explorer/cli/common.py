@@ -2,8 +2,8 @@
 
 import json
 import sys
-from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import get_args
 
@@ -52,6 +52,15 @@ def add_json(parser: ArgumentParser) -> None:
 
 def add_output(parser: ArgumentParser, kinds: str) -> None:
     parser.add_argument("-o", "--output", type=Path, metavar="OUT", required=True, help=kinds)
+
+
+def at_least(least: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if not text.isdecimal() or int(text) < least:
+            raise ArgumentTypeError(f"expected a whole number from {least} up, not {text!r}")
+        return int(text)
+
+    return number
 
 
 def settings_from(args: Namespace) -> Settings:

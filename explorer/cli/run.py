@@ -27,7 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--on", type=str.lower, choices=choices, default=choices[0])
     parser.add_argument(
         "--limit",
-        type=int,
+        type=common.at_least(1),
         default=STEP_LIMIT,
         metavar="N",
         help="stop the interpreter after N instructions (default: %(default)s)",

@@ -5,9 +5,9 @@ from itertools import islice
 from typing import NamedTuple, TypeAlias
 
 from explorer.engine.check.inputs import trials
-from explorer.engine.check.passes import TRIES, check, tolerance_of
+from explorer.engine.check.passes import TRIES, check
 from explorer.engine.check.report import Difference, Progress, Symptom
-from explorer.engine.check.trial import Trial
+from explorer.engine.check.trial import Trial, tolerance_of
 from explorer.engine.lane_values import run_lane
 from explorer.engine.translation import Step, Translation, run_pass
 from explorer.guest.shader import Shader, Snapshot
@@ -112,7 +112,8 @@ def _difference_fault(translation: Translation, difference: Difference) -> _Faul
     def symptom(trial: Trial, before: Program, after: Program) -> Symptom | None:
         if after is before or (world := trial.run(before)).stopped:
             return None
-        return trial.judge(world, trial.run(after, world), tolerance_of(step)).symptom
+        found = trial.judge(world, trial.run(after, world), tolerance_of(step)).symptom
+        return found if found and found.kind == difference.symptom.kind else None
 
     def made_up_witness(program: Program) -> Trial | None:
         reopened = _reopened(translation, step, program)
@@ -180,6 +181,7 @@ class _Shrinker:
             self._sweep(_hoist, _has_constant_operands)
             for position in range(3):
                 self._sweep(_bypassing(position), lambda inst: inst.op.result in SCALARS)
+        self._accept(_without_unused_rows(self.program))
         return self.program
 
     def _choose_tidying(self) -> None:
@@ -224,6 +226,21 @@ class _Shrinker:
             bits := self.fault.constants.get(inst.id, 0), int
         ):
             editor.replace(inst, Const(bits), _REASON)
+
+
+def _without_unused_rows(program: Program) -> Program:
+    editor = Editor(program, "reduce")
+    readers = [inst for inst in program if "row" in inst.attrs]
+    rows = [
+        row._replace(uses=tuple(use for use in row.uses if use in program.definitions))
+        for row in program.descriptors
+    ]
+    named = {inst.number("row") for inst in readers}
+    kept = [number for number, row in enumerate(rows) if row.uses or number in named]
+    for inst in readers:
+        editor.rewrite(inst, _REASON, inst.op, *inst.args, row=kept.index(inst.number("row")))
+    editor.set_descriptors((rows[number] for number in kept), _REASON)
+    return editor.finish()
 
 
 def _bypassing(position: int) -> Cut:

@@ -9,6 +9,12 @@ from explorer.ir.program import Isa, Stage
 
 _EMPTY: Mapping[Any, Any] = {}
 
+GIVEN_SYSTEM_VALUES = (
+    "vertex_index", "instance_index", "tess_coord", "frag_coord", "point_coord", "front_facing",
+    "sample_id", "sample_position",
+)  # fmt: skip
+"""Those that `inputs` may hold, in place of what the launch would give."""
+
 
 class Region(NamedTuple):
     address: int

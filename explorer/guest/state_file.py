@@ -20,8 +20,8 @@ from explorer.guest.json_file import (
     within,
     word,
 )
-from explorer.guest.state import InputRows, Region, State, Texture
-from explorer.ir.opcodes import DIMENSIONS
+from explorer.guest.state import GIVEN_SYSTEM_VALUES, InputRows, Region, State, Texture
+from explorer.ir.opcodes import ATTRIBUTES, DIMENSIONS
 from explorer.ir.program import Isa, Stage
 from explorer.ir.types import F32, S32, U32
 
@@ -126,6 +126,12 @@ def _input(value: object) -> InputRows:
     return InputRows(kind, within(".values", list_of(list_of(bits)), given["values"]))
 
 
+def _input_name(name: str) -> str:
+    if name not in ATTRIBUTES and name not in GIVEN_SYSTEM_VALUES:
+        raise BadValue("expected a location from 0 to 31, an attribute or a system value")
+    return name
+
+
 def _location(value: object) -> int | None:
     return None if value is None else number(0, 31)(value)
 
@@ -161,7 +167,7 @@ _STATE = record(
         "scratch_address": number(),
         "memory": _memory,
         "textures": list_of(_texture),
-        "inputs": table_of(str, _input),
+        "inputs": table_of(_input_name, _input),
     },
     ignored=("about", "expect", "tolerance"),
 )

@@ -1,17 +1,18 @@
 """The pass check."""
 
-from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import islice
 
+from explorer.engine.check.blame import at_writer, blame
 from explorer.engine.check.drivers import judge_emitted_code
 from explorer.engine.check.inputs import is_runnable, trials
-from explorer.engine.check.report import Difference, PassVerdict, Progress, Report, Symptom
-from explorer.engine.check.trial import APPROXIMATION, Finding, Trial
+from explorer.engine.check.report import PassVerdict, Progress, Report
+from explorer.engine.check.trial import Finding, Trial, tolerance_of
 from explorer.engine.translation import Step, Translation
 from explorer.execute.comparison import has_results
 from explorer.execute.world import World
+from explorer.guest.state import GIVEN_SYSTEM_VALUES
 from explorer.ir.program import Program
 
 TRIES = 3
@@ -49,14 +50,18 @@ def check(
                 trial.run(step.program, like) for trial, like in zip(tried, earlier, strict=True)
             ]
             index, finding = _decide(tried, earlier, worlds, tolerance_of(step))
-            verdicts.append(PassVerdict(step.name, finding.verdict, finding.reason))
+            reason = finding.reason or _untested(step, earlier)
+            verdicts.append(PassVerdict(step.name, finding.verdict, reason))
             if difference is None and finding.symptom:
-                difference = _blame(step, tried[index], earlier[index], finding, poll)
+                difference = blame(step, tried[index], earlier[index], finding, poll)
     progress(total - 1, total)
-    for name, finding in judge_emitted_code(tried[0], worlds[0]) if drivers else ():
+    trial, last = min(
+        zip(tried, worlds, strict=True), key=lambda each: _sets_system_values(each[0])
+    )
+    for name, finding in judge_emitted_code(trial, last) if drivers else ():
         verdicts.append(PassVerdict(name, finding.verdict, finding.reason))
         if difference is None and finding.symptom:
-            difference = _at_writer(name, worlds[0].program, finding.symptom, tried[0])
+            difference = at_writer(name, last.program, finding.symptom, trial)
     reached = set[int]().union(*(world.reached for world in starts))
     blocks = (first.program.blocks[id] for id in first.program.flow.order if id not in reached)
     return Report(
@@ -72,15 +77,23 @@ def check(
 def _choose(
     translation: Translation, tries: int, seed: int, poll: Callable[[], object]
 ) -> list[tuple[Trial, World]]:
-    """Inputs on which the first step ends with a defined result, each with that run."""
+    """Inputs on which the first step ends with a defined result, each with that run.
+
+    While blocks remain unreached, more than `tries` are looked at, and kept if they reach some.
+    """
+    program = translation.steps[0].program
+    unreached = set(program.flow.order)
     good: list[tuple[Trial, World]] = []
     poor: list[tuple[Trial, World]] = []
     for trial in islice(trials(translation, seed), _ATTEMPTS_PER_TRY * tries):
         poll()
-        world = trial.run(translation.steps[0].program)
-        telling = has_results(world) and not (world.stopped or world.erratic or trial.flaw)
-        (good if telling else poor).append((trial, world))
-        if len(good) == tries:
+        world = trial.run(program)
+        if not has_results(world) or world.stopped or world.erratic or trial.flaw:
+            poor.append((trial, world))
+        elif len(good) < tries or unreached & world.reached:
+            good.append((trial, world))
+            unreached -= world.reached
+        if len(good) >= tries and not unreached:
             break
     return good or [min(poor, key=lambda each: (bool(each[1].stopped), not has_results(each[1])))]
 
@@ -92,8 +105,18 @@ def _behaves_alike(before: Program, after: Program) -> bool:
     )
 
 
-def tolerance_of(step: Step) -> float:
-    return APPROXIMATION if step.definition and step.definition.approximate else 0.0
+def _sets_system_values(trial: Trial) -> bool:
+    """A driver cannot be told those."""
+    return not trial.state.inputs.keys().isdisjoint(GIVEN_SYSTEM_VALUES)
+
+
+def _untested(step: Step, before: Sequence[World]) -> str:
+    """What an agreement does not cover."""
+    program, rewrites = before[0].program, step.journal.rewrites
+    unreached = set(program.flow.order).difference(*(world.reached for world in before))
+    values = {inst.id for block in unreached for inst in program.blocks[block].insts}
+    count = sum(rewrite.value in values for rewrite in rewrites)
+    return f"{count} of {len(rewrites)} rewrites lie in blocks never reached" if count else ""
 
 
 def _decide(
@@ -106,32 +129,3 @@ def _decide(
         if findings[-1].verdict == "different":
             return index, findings[-1]
     return min(enumerate(findings), key=lambda each: (each[1].void, each[1].verdict == "same"))
-
-
-def _blame(
-    step: Step, trial: Trial, before: World, finding: Finding, poll: Callable[[], object]
-) -> Difference:
-    """Search the points at which the pass's rewrites are complete for the first with the fault."""
-    rewrites = step.journal.rewrites
-    points = [index for index, rewrite in enumerate(rewrites[:-1]) if rewrite.settled]
-    symptoms = {len(rewrites) - 1: finding.symptom}
-
-    def faulty(index: int) -> bool:
-        poll()
-        program = step.after_rewrites(index + 1)
-        symptoms[index] = trial.shows(before, finding, program, tolerance_of(step))
-        return symptoms[index] is not None
-
-    index = [*points, len(rewrites) - 1][bisect_left(points, True, key=faulty)]
-    difference = _at_writer(step.name, step.program, symptoms[index] or Symptom(""), trial)
-    if not rewrites:
-        return difference
-    reason, value, address, *_ = rewrites[index]
-    address = difference.address if address is None else address
-    return difference._replace(rewrite=index, reason=reason, value=value, address=address)
-
-
-def _at_writer(name: str, program: Program, symptom: Symptom, trial: Trial) -> Difference:
-    writer = None if symptom.writer is None else program.definitions.get(symptom.writer)
-    address = writer.address if writer else None
-    return Difference(name, symptom, trial.state, value=symptom.writer, address=address)

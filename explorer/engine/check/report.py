@@ -31,6 +31,10 @@ class Symptom(NamedTuple):
     after: int | None = None
     writer: Value | None = None
 
+    @property
+    def kind(self) -> Literal["endless", "undefined", "wrong"]:
+        return "endless" if self.before is None else "undefined" if self.after is None else "wrong"
+
     def __str__(self) -> str:
         if self.before is None:
             return self.location

@@ -5,6 +5,7 @@ from itertools import product
 from typing import NamedTuple
 
 from explorer.engine.check.report import Symptom, Verdict
+from explorer.engine.translation import Step
 from explorer.execute.comparison import Words, among, differing, has_results, mismatches, without
 from explorer.execute.interpreter import STEP_LIMIT, Options, interpret
 from explorer.execute.perturbation import perturbed_handlers
@@ -23,6 +24,10 @@ _RESULTS = (
     ops.RAW_WRITE, ops.ATOMIC_GLOBAL, ops.ATOMIC_BUFFER, ops.IMAGE_ATOMIC, ops.RAW_ATOMIC,
     ops.PLACEHOLDER, ops.OPAQUE,
 )  # fmt: skip
+
+
+def tolerance_of(step: Step) -> float:
+    return APPROXIMATION if step.definition and step.definition.approximate else 0.0
 
 
 class Finding(NamedTuple):
@@ -48,8 +53,10 @@ class Trial:
         return interpret(program, self.state, self.code, Options(self._limit(like)))
 
     def _limit(self, like: World | None) -> int:
-        if like is None or like.stopped:
+        if like is None:
             return self.limit
+        if like.stopped:
+            return min(self.limit, _LEAST_LIMIT)
         return _SLOWDOWN * like.executed + _LEAST_LIMIT
 
     def judge(self, before: World, after: World, tolerance: float = 0.0) -> Finding:

@@ -11,6 +11,7 @@ from explorer.guest.state import InputRows, State
 from explorer.ir import opcodes as ops
 from explorer.ir.meaning.arrays import Array
 from explorer.ir.program import Program
+from explorer.ir.types import F32
 
 _INDEXED_LOCATIONS = 8
 
@@ -32,7 +33,23 @@ def invent_inputs(
         inputs[name] = InputRows(
             "u32" if any(k > Kind.FLOAT for k in components) else "f32", tuple(map(tuple, rows))
         )
-    return inputs
+    return inputs if numbers.mood.tame else inputs | _system_values(program, launch, numbers)
+
+
+def _system_values(program: Program, launch: State, numbers: Numbers) -> dict[str, InputRows]:
+    """Those that the program reads and that a launch alone would leave constant."""
+    width, height = launch.pixels or (1, 1)
+    depth, inverse_w = (F32.encode(numbers.random.uniform(0.1, 0.9)) for _ in "zw")
+    centres = [(x + 0.5, y + 0.5) for y in range(height) for x in range(width)]
+    invented = {
+        "frag_coord": InputRows(
+            "f32", tuple((*map(F32.encode, centre), depth, inverse_w) for centre in centres)
+        ),
+        "front_facing": InputRows("u32", ((0,),)),
+        "instance_index": InputRows("u32", ((int(numbers.random.integers(1, 4)),),)),
+    }
+    read = {inst.text("name") for inst in program if inst.op.base is ops.SYSTEM_VALUE}
+    return {name: rows for name, rows in invented.items() if name in read}
 
 
 def _reach(attribute: str, indexed: bool) -> list[str]:

@@ -14,7 +14,7 @@ from explorer.execute.interpreter import Options, run_in
 from explorer.execute.invention.inputs import invent_inputs
 from explorer.execute.invention.numbers import Numbers, image_sharp
 from explorer.execute.invention.open_state import BUFFER_ADDRESSES, BUFFER_SIZE, OpenState
-from explorer.execute.invention.purposes import Kind, Purpose, purposes
+from explorer.execute.invention.purposes import Kind, Purpose, landmarks, purposes
 from explorer.execute.machine import Handler, Machine
 from explorer.execute.operations.memory import STATE_LOADS, places_read
 from explorer.execute.operations.table import HANDLERS
@@ -73,7 +73,7 @@ class _Inventor:
         self, program: Program, known: State, rows: Sequence[Descriptor], seed: int, code: bytes
     ) -> None:
         self.program = program
-        self.numbers = Numbers(seed)
+        self.numbers = Numbers(seed, landmarks(program))
         self.purposes = purposes(program)
         self.rows = {use: row for row in rows if row.kind != "sampler" for use in row.uses}
         self.driver = DRIVERS[program.header.driver]

@@ -1,14 +1,15 @@
 """Seeded words and textures that suit a purpose."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from explorer.execute import texels
 from explorer.execute.definedness import Tracked
 from explorer.execute.invention.purposes import Kind
-from explorer.guest.formats import FORMATS
-from explorer.guest.sharps import DATA_FORMATS, NUMBER_FORMATS, ImageSharp, SamplerSharp
+from explorer.guest.formats import FORMATS, Format
+from explorer.guest.sharps import DATA_FORMATS, NUMBER_FORMATS, WRAP_MODES, ImageSharp, SamplerSharp
 from explorer.guest.state import Texture
 from explorer.ir.meaning.arrays import Array
 
@@ -21,38 +22,74 @@ _SHARP_TYPES = {
 }  # fmt: skip
 
 
-class Numbers:
-    """Every third seed is tame: its floats are positive, and a bound lets most lanes through."""
+_EDGE_FLOATS = (0.0, -0.0, 1.0, np.inf, -np.inf, np.nan)
+_EDGE_SHARE = 1 / 16
+_LANDMARK_SHARE = 0.4
 
-    def __init__(self, seed: int) -> None:
+
+class Mood(NamedTuple):
+    """How the seeds differ, other than by chance."""
+
+    magnitudes: tuple[float, float]
+    loop_counts: range
+    tame: bool = False
+    """Floats are positive, a bound lets most lanes through, and system values are the usual."""
+    edges: bool = False
+    """Some of the floats that differ between lanes are zeros, infinities and NaNs."""
+    filter: str = "linear"
+    wrap: str = "clamp"
+
+
+_MOODS = (
+    Mood((0.125, 1.5), range(1, 6), tame=True),
+    Mood((0.05, 1.0), range(6), wrap="repeat"),
+    Mood((0.05, 4.0), range(6), edges=True, filter="nearest"),
+    Mood((0.5, 24.0), range(4, 11), tame=True),
+    Mood((0.001, 0.125), range(1, 17), wrap="repeat"),
+    Mood((0.05, 200.0), range(3), edges=True),
+)
+
+
+class Numbers:
+    """`landmarks` are the integers that the program compares with."""
+
+    def __init__(self, seed: int, landmarks: Sequence[int] = ()) -> None:
         self.random = np.random.default_rng(seed)
-        self._mood = seed % 3
+        self.mood = _MOODS[seed % len(_MOODS)]
+        self._landmarks = np.array(landmarks or [0])
 
     def floats(self, count: int) -> Array:
-        if self._mood == 0:
-            return self.random.uniform(0.125, 1.5, count)
-        signs = self.random.choice((-1, 1, 1), count)
-        return signs * self.random.uniform(0.05, (1.0, 4.0)[self._mood - 1], count)
+        signs = 1 if self.mood.tame else self.random.choice((-1, 1, 1), count)
+        return signs * self.random.uniform(*self.mood.magnitudes, count)
+
+    def _with_edges(self, count: int) -> Array:
+        floats = self.floats(count)
+        if not self.mood.edges or count == 1:
+            return floats
+        edges = self.random.choice(_EDGE_FLOATS, count)
+        return np.where(self.random.random(count) < _EDGE_SHARE, edges, floats)
 
     def words(self, kind: Kind, count: int) -> Array:
         """For the kinds that are plain numbers; the others get zeros."""
-        whole = self.random.integers
+        whole, laps = self.random.integers, self.mood.loop_counts
         makers: dict[Kind, Callable[[], Array]] = {
-            Kind.FLOAT: lambda: self.floats(count).astype("f4").view("u4"),
+            Kind.FLOAT: lambda: self._with_edges(count).astype("f4").view("u4"),
             Kind.BITS: lambda: whole(0, 1 << 32, count),
             Kind.HALVES: lambda: self.floats(2 * count).astype("f2").view("u4"),
             Kind.DOUBLE_HIGH: lambda: self.floats(count).view("u8") >> 32,
             Kind.COMPARED: lambda: self._compared(count),
             Kind.INDEX: lambda: whole(0, 4, count),
-            Kind.LOOP_COUNT: lambda: whole(self._mood == 0, 6, count),
+            Kind.LOOP_COUNT: lambda: whole(laps.start, laps.stop, count),
         }
         return (makers[kind]() if kind in makers else np.zeros(count)).astype(np.uint32)
 
     def _compared(self, count: int) -> Array:
-        if count == 1 and self._mood == 0:
+        if count == 1 and self.mood.tame:
             return self.random.integers(40, 120, 1)
         limits = self.random.choice((3, 8, 128, 1 << 32), count)
-        return self.random.integers(0, limits)
+        marks = self.random.choice(self._landmarks, count)
+        chance = self.random.random(count)
+        return np.where(chance < _LANDMARK_SHARE, marks, self.random.integers(0, limits))
 
     def texture(self, dim: str, format: str, written: bool) -> Texture:
         """It has no data yet."""
@@ -63,20 +100,24 @@ class Numbers:
             format=format,
             size=size,
             levels=1 if written or dim == "buffer" or "_ms" in dim else 3,
-            filter="nearest" if FORMATS[format].is_integer or self._mood == 2 else "linear",
-            wrap="repeat" if self._mood == 1 else "clamp",
+            filter="nearest" if FORMATS[format].is_integer else self.mood.filter,
+            wrap=self.mood.wrap,
             samples=4 if "_ms" in dim else 1,
         )
 
     def filled(self, texture: Texture) -> Texture:
         format = FORMATS[texture.format]
         count = texture.byte_size // format.size
-        kind = Kind.COMPARED if format.is_integer else Kind.FLOAT
-        channels = [Tracked(self.words(kind, count).view(np.float32)) for _ in format.widths]
+        channels = [Tracked(self._channel(format, count)) for _ in format.widths]
         return texture._replace(data=texels.encode(channels, format).value.tobytes())
 
+    def _channel(self, format: Format, count: int) -> Array:
+        if format.is_integer:
+            return self.words(Kind.COMPARED, count).view(np.float32)
+        return self.floats(count).astype(np.float32)
+
     def sampler(self) -> SamplerSharp:
-        linear, wrap = int(self._mood != 2), 0 if self._mood == 1 else 2
+        linear, wrap = int(self.mood.filter == "linear"), WRAP_MODES.index(self.mood.wrap)
         return SamplerSharp(
             wrap, wrap, wrap, compare=3, mag_filter=linear, min_filter=linear, mip_filter=1
         )

@@ -3,7 +3,6 @@
 import numpy as np
 
 from explorer.execute.invention.numbers import Numbers
-from explorer.execute.invention.purposes import Kind
 from explorer.execute.storage import AddressSpace, Storage
 from explorer.execute.world import World
 from explorer.guest.state import Region, State, Texture
@@ -21,7 +20,7 @@ class OpenState:
     """Words that nothing settles are floats, so that reading a wrong one still shows."""
 
     def __init__(self, program: Program, known: State, numbers: Numbers, code: bytes) -> None:
-        filler = numbers.words(Kind.FLOAT, _CONSTANT_SIZE).tobytes()
+        filler = numbers.floats(_CONSTANT_SIZE).astype(np.float32).tobytes()
         slots = _CONSTANT_SLOTS if program.header.isa == "maxwell" else ()
         self._start = known._replace(
             memory=tuple(

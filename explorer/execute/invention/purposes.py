@@ -9,7 +9,7 @@ from explorer.ir import opcodes as ops
 from explorer.ir.op import Op
 from explorer.ir.operands import Const, Operand, Value
 from explorer.ir.program import Inst, Program
-from explorer.ir.types import F32, F64
+from explorer.ir.types import F32, F64, U32
 
 
 class Kind(IntEnum):
@@ -85,6 +85,14 @@ def purposes(program: Program) -> dict[Half, Purpose]:
             found[operand, half] = purpose
             pending += _sources(inst, half, purpose)
     return found
+
+
+def landmarks(program: Program) -> list[int]:
+    """The constants that integers are compared with, which chance would seldom hit."""
+    tests = (inst for inst in program if inst.op.base in (*_COMPARISONS, ops.SWITCH))
+    return sorted(
+        {arg.bits & U32.mask for inst in tests for arg in inst.args if type(arg) is Const}
+    )
 
 
 def _seeds(inst: Inst, in_loop: bool) -> Iterator[tuple[Half, Purpose]]:

@@ -11,7 +11,7 @@ from explorer.execute.operations import access
 from explorer.execute.operations.lanes import quad_pair
 from explorer.execute.storage import Place
 from explorer.execute.world import DISCARDED, Output
-from explorer.guest.state import InputRows
+from explorer.guest.state import GIVEN_SYSTEM_VALUES, InputRows
 from explorer.ir import opcodes as ops
 from explorer.ir.meaning.arrays import DTYPES, Array
 from explorer.ir.op import Op
@@ -47,6 +47,15 @@ def _column(given: InputRows, component: int) -> Array:
     )
 
 
+def _given(machine: Machine, name: str, component: int, rows: Array) -> Array:
+    """Rows are used again when there are too few."""
+    world = machine.world
+    if (column := world.columns.get((name, component))) is None:
+        column = world.columns[name, component] = _column(world.state.inputs[name], component)
+    words: Array = column[rows % len(column)]
+    return words
+
+
 def _input_rows(machine: Machine, name: str, roles: Mapping[str, Tracked]) -> Array:
     lanes = machine.lanes
     if name.startswith(_PER_PATCH):
@@ -62,9 +71,7 @@ def _load_input(machine: Machine, inst: Inst) -> Tracked:
         if given is None or not given.rows:
             machine.world.report("warning", "missing-input", inst, f"the state has no input {name}")
             continue
-        if (column := machine.world.columns.get((name, component))) is None:
-            column = machine.world.columns[name, component] = _column(given, component)
-        value = column[_input_rows(machine, name, roles) % len(column)].view(np.float32)
+        value = _given(machine, name, component, _input_rows(machine, name, roles)).view("f4")
         for role, bit in (("offset_x", 1), ("offset_y", 2)):
             if role in roles and inst.attrs["interpolation"] != "flat":
                 later, earlier = quad_pair(machine, bit, coarse=True)
@@ -147,7 +154,12 @@ def _discard(machine: Machine, inst: Inst) -> None:
 
 
 def _system_value(machine: Machine, inst: Inst) -> Tracked:
-    words = machine.lanes.system_value(inst.text("name"), inst.number("component"))
+    name, component = inst.text("name"), inst.number("component")
+    given = machine.world.state.inputs.get(name) if name in GIVEN_SYSTEM_VALUES else None
+    if given and given.rows:
+        words = _given(machine, name, component, machine.lanes.invocation)
+    else:
+        words = machine.lanes.system_value(name, component)
     return Tracked(words).viewed(DTYPES[inst.op.result])
 
 
