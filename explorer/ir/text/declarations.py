@@ -20,6 +20,7 @@ _CHOICES: dict[str, tuple[str, ...]] = {
     "output_topology": ("points", "line_strip", "triangle_strip"),
     "tess_domain": ("triangles", "quads", "isolines"),
 }
+_FREE_TEXT = ("label", "note", "detail")
 _WORD_KEYS = dict.fromkeys(CbufWord._fields, 0)
 _DESCRIPTOR_KEYS = {
     **{k: v for k, v in Descriptor._field_defaults.items() if k not in ("uses", "trace")},
@@ -45,7 +46,7 @@ def _settings(tokens: Tokens, examples: Mapping[str, object]) -> dict[str, Any]:
         key = tokens.take().lower()
         if key not in examples:
             raise LineError(f"unknown setting {key!r}; there are {', '.join(examples)}")
-        settings[key] = _checked(key, tokens.setting(examples[key], key))
+        settings[key] = _checked(key, tokens.setting(examples[key], key, key in _FREE_TEXT))
     return settings
 
 

@@ -201,7 +201,7 @@ def _attributes(op: Op, tokens: Tokens) -> dict[str, AttrValue]:
         key = tokens.take("an attribute").lower()
         if key not in op.attrs:
             raise LineError(f"{op.name} has no attribute called {key}")
-        value = tokens.setting(op.attrs[key].kind(), key)
+        value = tokens.setting(op.attrs[key].kind(), key, keep_case=op.base is ops.OPAQUE)
         assert isinstance(value, int | str)
         attributes[key] = value
         if tokens.peek() != ",":

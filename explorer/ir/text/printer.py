@@ -14,8 +14,7 @@ from explorer.ir.program import Block, Header, Inst, Program
 from explorer.ir.text import FORMAT_VERSION
 from explorer.ir.types import BOOL, F64, VOID, Type
 
-_BARE_WORD = re.compile(r"[a-z0-9_]+")
-"""The parser folds the case of a word that is not quoted."""
+_BARE_WORD = re.compile(r"\w+", re.ASCII)
 _TRAILER_COLUMN = 64
 
 

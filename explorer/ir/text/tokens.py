@@ -43,7 +43,7 @@ class Tokens:
         while self.peek().startswith(sigil):
             yield natural(self.take()[1:])
 
-    def name(self, what: str) -> str:
+    def name(self, what: str, keep_case: bool = False) -> str:
         """A word, which may have hyphens in it, or a quoted string."""
         word = self.take(what)
         if word.startswith('"'):
@@ -53,9 +53,9 @@ class Tokens:
                 raise LineError(f"{word} is not a well-formed string") from None
         while re.match(r"-\w", self.peek()):
             word += self.take()
-        return word.lower()
+        return word if keep_case else word.lower()
 
-    def setting(self, like: object, key: str) -> object:
+    def setting(self, like: object, key: str, keep_case: bool = False) -> object:
         """The value of `key` or `key=value`, of the same type as `like`."""
         if not self.accept("="):
             if not isinstance(like, bool):
@@ -63,7 +63,7 @@ class Tokens:
             return True
         if isinstance(like, tuple):
             return self._nested(0)
-        word = self.name(f"a value for {key}")
+        word = self.name(f"a value for {key}", keep_case)
         if isinstance(like, bool):
             if word not in ("true", "false"):
                 raise LineError(f"{key} must be true or false, not {word!r}")
