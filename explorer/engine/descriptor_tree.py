@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from explorer.engine.descriptors import DescriptorView
 
+_TRANSLATORS_KINDS = ("flat_buffer", "page_table", "fault_buffer")
+
 
 class Branch(NamedTuple):
     lines: str
@@ -43,12 +45,18 @@ class _Node:
 
     def entries(self, indent: str, top: bool = False) -> list[tuple[str, "_Node", str, str]]:
         """The children, last first, each with its own lines and the indent of its children."""
-        ordered = sorted(self.children, key=lambda key: (_by_number(key[0]), key[1]), reverse=True)
+        ordered = sorted(self.children, key=self._order, reverse=True)
         entries = []
         for place, key in enumerate(ordered):
             own, below = ("", "") if top else ("├ ", "│ ") if place else ("└ ", "  ")
             entries.append((key[0], self.children[key], indent + own, indent + below))
         return entries
+
+    def _order(self, key: tuple[str, int]) -> tuple[bool, str, int]:
+        """The translator's own rows come after the guest's."""
+        view = self.children[key].view
+        is_own = view is not None and view.descriptor.kind in _TRANSLATORS_KINDS
+        return is_own, "" if is_own else _by_number(key[0]), key[1]
 
 
 def _by_number(label: str) -> str:

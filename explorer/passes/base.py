@@ -34,6 +34,8 @@ class Pass(NamedTuple):
     approximate: bool = False
     """Whether it changes floating-point results slightly by design."""
     builtin: bool = True
+    changes_interface: bool = False
+    """Whether it moves inputs and outputs, so that runs before and after it cannot be compared."""
 
 
 def builtin(

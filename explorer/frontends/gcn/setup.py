@@ -136,8 +136,10 @@ class Setup:
         if self.stage == "geometry":
             return self._with_geometry(header)
         if self.stage == "tess_control":
-            self.assume("the patch is not described; it is taken to have 3 control points")
-            return header._replace(output_vertices=3)
+            config = self.register(
+                "vgt_ls_hs_config", 3 << 14, "a patch has 3 control points unless its offsets tell"
+            )
+            return header._replace(output_vertices=config >> 14 & 63)
         return header
 
     def _shared_size(self) -> int:
@@ -164,6 +166,6 @@ class Setup:
         topology = _TOPOLOGY_BY_LAST_VGPR[last]
         self.assume(
             f"the primitives are not described; {topology} are taken to come in, "
-            f"and triangle strips of up to {vertices} vertices to go out"
+            f"and triangle strips of up to {vertices} vertices to go out, unless the ring tells"
         )
         return header._replace(input_topology=topology, output_vertices=vertices)

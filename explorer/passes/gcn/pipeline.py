@@ -82,6 +82,11 @@ GCN_PASSES: tuple[Pass, ...] = (
         "Turn accesses to the scratch buffer into local memory.",
     ),
     _gcn(
+        "rings",
+        "rings.stages:convert_rings",
+        "Turn ring accesses into attributes, patch values and tessellation levels.",
+    )._replace(changes_interface=True),
+    _gcn(
         "wave-offsets",
         "rings.markers:drop_wave_offsets",
         "Take the wave's offsets into scratch and the rings as zero.",

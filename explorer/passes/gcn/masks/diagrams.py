@@ -1,7 +1,7 @@
 """Binary decision diagrams. Equal boolean functions are equal integers.
 
-The newest atom is tested first, so adding a condition to a formula makes one node. Recursion goes as
-deep as a formula has atoms, which callers keep below `MOST_ATOMS`.
+The newest atom is tested first, so adding a condition to a formula makes one node. Recursion goes
+as deep as a formula has atoms, which callers keep below `MOST_ATOMS`.
 """
 
 from collections.abc import Set

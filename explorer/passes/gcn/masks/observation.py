@@ -45,7 +45,7 @@ class Observation:
             return [where, self._narrow(where, test), self._narrow(where, negate(test))]
         if inst.op.base is ops.PHI:
             return [self._along(source, inst.block, where) for source in inst.targets]
-        # Only one operand may excuse the other. Of two masks the older one is tried, then the other.
+        # Only one operand may excuse the other. Of two masks the older one is tried first.
         masks = [predicates.of(each) for each in inst.args]
         excuses = masks if inst.op.base is ops.AND else list(map(negate, masks))
         first, second = self._narrow(where, excuses[1]), self._narrow(where, excuses[0])

@@ -44,6 +44,10 @@ class Obstacle(Exception):
         super().__init__(f"{mention(inst)} {what}")
 
 
+def _is_seen(inst: Inst) -> bool:
+    return inst.op.effect is Effect.WRITES and inst.op is not ops.MEMORY_BARRIER
+
+
 class _Frontier:
     """The blocks that lanes wait at, earliest first. A way back waits for the rest of its loop."""
 
@@ -243,9 +247,8 @@ class TwoRuns:
         elif (needs := reach(inst, self.program.header.stage)) and inst.id not in self._dropped:
             if marked and needs > self._tolerated and not self._abstains(lane, inst):
                 raise Obstacle(inst, "would show the difference to other lanes")
-        elif inst.op.effect is Effect.WRITES and inst.op is not ops.MEMORY_BARRIER:
-            if marked and lanes.bit(lane, DISCARDED) != ALWAYS:
-                self._effect(lane, inst, comparable=apart and not self._idle)
+        elif marked and _is_seen(inst) and lanes.bit(lane, DISCARDED) != ALWAYS:
+            self._effect(lane, inst, comparable=apart and not self._idle)
         lanes.set_unknown(lane, inst, marked)
 
     def _effect(self, lane: Lane, inst: Inst, comparable: bool) -> None:

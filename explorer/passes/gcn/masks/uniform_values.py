@@ -19,7 +19,7 @@ from explorer.passes.gcn.masks.predicates import CONNECTIVES, Predicates
 _PER_LANE = frozenset(
     (ops.LOAD_INPUT, ops.LOAD_OUTPUT, ops.LOAD_LOCAL, ops.LANE_BIT, ops.WRITE_LANE, ops.LOAD_GLOBAL)
 )
-_SUSPECTS = {*_PER_LANE, *ops.SYSTEM_VALUE.variants, ops.BUFFER_SHARP}
+_SUSPECTS = {*_PER_LANE, *ops.SYSTEM_VALUE.variants, ops.BUFFER_SHARP, ops.WAVE_OFFSET}
 _WAVE_WIDE = frozenset((ops.BALLOT, ops.VOTE_ANY, ops.VOTE_ALL, ops.READ_LANE, ops.READ_FIRST_LANE))
 _SHARED_SYSTEM_VALUES = ("group_id", "group_count", "subgroup_id")
 _ADDS_LANE = BufferSharp(selects=0, number_format=0, data_format=0, add_lane=1).words[3]
@@ -42,7 +42,7 @@ def remove_uniform_reads(editor: Editor, context: Context) -> None:
 
 
 def _varying(program: Program) -> set[Operand]:
-    """Values that differ between lanes whatever the mask. One sweep, so some in loops are missed."""
+    """Values that differ between lanes whatever the mask. One sweep misses some in loops."""
     varying: set[Operand] = set()
     for block in program.flow.order:
         for inst in program.blocks[block].insts:
@@ -61,6 +61,8 @@ def _varying(program: Program) -> set[Operand]:
 def _varies(inst: Inst) -> bool:
     if inst.op.base is ops.SYSTEM_VALUE:
         return inst.attrs["name"] not in _SHARED_SYSTEM_VALUES
+    if inst.op is ops.WAVE_OFFSET:
+        return inst.attrs["name"] in ("gs_input", "patch")  # these come in VGPRs
     if inst.op is ops.BUFFER_SHARP:
         return isinstance(word := inst.args[3], Const) and bool(word.bits & _ADDS_LANE)
     return True

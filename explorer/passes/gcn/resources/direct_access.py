@@ -6,10 +6,11 @@ from explorer.guest import pages
 from explorer.ir import opcodes as ops
 from explorer.ir.descriptors import Descriptor, Kind, WordsSource
 from explorer.ir.editor import Editor
-from explorer.ir.operands import Operand, Value
+from explorer.ir.operands import ZERO, Const, Operand, Value
 from explorer.ir.program import Inst
 from explorer.ir.types import U64
 from explorer.passes.base import Context, in_ssa
+from explorer.passes.gcn.resources.origins import Origins
 
 _ROWS = (
     Descriptor("flat_buffer", WordsSource("flattened tables", ())),
@@ -26,9 +27,18 @@ def read_through_pages(editor: Editor, context: Context) -> None:
     kinds = [row.kind for row in editor.descriptors]
     if (not reads and "flat_buffer" not in kinds) or not in_ssa(editor):
         return
-    uses = tuple(read.id for read in reads)
+    # With no read left, the page table is there because the flat buffer is.
+    flat = [row for row in editor.descriptors if row.kind == "flat_buffer"]
+    origins = Origins(editor)
+    uses = tuple(read.id for read in reads) or flat[0].uses
+    firsts = {read.origin.addresses: read for read in reversed(reads)}
+    trace = tuple(
+        step for read in reversed(firsts.values()) for step in origins.trace_of_read(read)
+    )
+    trace = trace or flat[0].trace
     with editor.together():
-        if missing := [row._replace(uses=uses) for row in _ROWS if row.kind not in kinds]:
+        missing = [row._replace(uses=uses, trace=trace) for row in _ROWS if row.kind not in kinds]
+        if missing:
             reason = "a read through a pointer survives, so the shader reaches memory directly"
             editor.set_descriptors((*editor.descriptors, *missing), reason)
         rows = {row.kind: number for number, row in enumerate(editor.descriptors)}
@@ -42,7 +52,10 @@ def _walk(editor: Editor, rows: dict[Kind, int], read: Inst) -> None:
     def buffer(kind: Kind) -> Value:
         return emit(ops.BUFFER_DESCRIPTOR, 0, row=rows[kind])
 
-    address = emit(ops.IADD[U64], read.args[0], emit(ops.PACK64, read.args[1], 0))
+    address, offset = read.args
+    if offset is not ZERO:
+        wide = offset if isinstance(offset, Const) else emit(ops.PACK64, offset, 0)
+        address = emit(ops.IADD[U64], address, wide)
     table = buffer("page_table")
     node: Operand | int = pages.ROOT
     for shift in pages.LEVEL_SHIFTS:
@@ -55,8 +68,8 @@ def _walk(editor: Editor, rows: dict[Kind, int], read: Inst) -> None:
     fault = emit(ops.SELECT, present, pages.FAULT_SIZE, 0)
     faults = buffer("fault_buffer")
     emit(ops.ATOMIC_BUFFER, faults, fault, 1, operation="add")
-    for offset, half in ((4, ops.LOW32), (8, ops.HIGH32)):
-        emit(ops.STORE_BUFFER, faults, emit(ops.IADD, fault, offset), emit(half, address))
+    for at, half in ((4, ops.LOW32), (8, ops.HIGH32)):
+        emit(ops.STORE_BUFFER, faults, emit(ops.IADD, fault, at), emit(half, address))
     within = emit(ops.AND, emit(ops.LOW32, address), (1 << pages.PAGE_BITS) - 4)
     word = emit(ops.LOAD_BUFFER, buffer("flat_buffer"), emit(ops.IADD, within, node))
     editor.rewrite(read, "only a run can tell which page it reads", ops.SELECT, present, word, 0)

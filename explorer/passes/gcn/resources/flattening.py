@@ -9,7 +9,7 @@ from explorer.passes.gcn.resources.origins import Origins
 
 
 def flatten_tables(editor: Editor, context: Context) -> None:
-    """A word at a place that is fixed for the draw comes from the flat buffer, which the host fills.
+    """A word whose place is fixed for the draw comes from the flat buffer, which the host fills.
 
     The reads that only fetched a descriptor are gone by now.
     """
@@ -23,22 +23,25 @@ def flatten_tables(editor: Editor, context: Context) -> None:
     flattened = []
     for read in reads:
         if (word := words[read.id]) is None:
-            editor.decline(read, "only a run can tell its address")
+            editor.decline(read, f"only a run can tell its address: {origins.why_not_fixed(read)}")
         elif read.id in needed:
             flattened.append((read, word, slots.setdefault(word, len(slots))))
     source = WordsSource("flattened tables", tuple(slots))
     uses = tuple(read.id for read, _, _ in flattened)
     note = "; ".join(f"{4 * slot:#x}: {label([word])}" for word, slot in slots.items())
     trace = tuple(step for read, *_ in flattened for step in origins.trace_of_read(read))
+    if not flattened:
+        return
     with editor.together():
         row = Descriptor("flat_buffer", source, note=note, uses=uses, trace=trace)
-        if not flattened:
-            return
         number = editor.add_descriptors([row])
         for read, word, slot in flattened:
             buffer = editor.insert(read, ops.BUFFER_DESCRIPTOR, 0, row=number)
             reason = f"the host copies {label([word])} to the flat buffer"
             editor.rewrite(read, reason, ops.LOAD_BUFFER, buffer, 4 * slot)
+        for inst in editor.before:
+            if inst.op.removable and inst.id not in needed:
+                editor.remove(inst, "it only led to words that the host now copies")
 
 
 def _needed(editor: Editor, fixed: set[object]) -> set[object]:

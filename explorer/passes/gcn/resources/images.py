@@ -9,6 +9,7 @@ from explorer.ir import opcodes as ops
 from explorer.ir.descriptors import Descriptor, Kind
 from explorer.ir.editor import Editor
 from explorer.ir.op import Effect
+from explorer.ir.operands import Operand
 from explorer.ir.program import Inst
 from explorer.ir.types import F32
 from explorer.passes.base import Context, in_ssa
@@ -85,7 +86,7 @@ def _rewrite(
         sampler_row = Descriptor("sampler", None, depth=row.depth)
         state = tracker.descriptor(sampler, use, ops.SAMPLER_DESCRIPTOR, sampler_row)
         access = sampling_access(partial(editor.insert, use), state, use.named, use.attrs, row.dim)
-        values = ()
+        values: tuple[Operand, ...] = ()
     else:
         bits = 8 * FORMATS[row.format].size if row.format else F32.bits
         storage = row.kind == "image"

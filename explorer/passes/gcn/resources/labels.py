@@ -1,7 +1,7 @@
 """Names for where a descriptor comes from, such as `user_data[2:3] -> +0x20 -> +0x40`."""
 
 from collections.abc import Sequence
-from os.path import commonprefix
+from itertools import takewhile
 
 from explorer.ir import opcodes as ops
 from explorer.ir.descriptors import Expression
@@ -22,7 +22,8 @@ def label(words: Sequence[Expression]) -> str:
 
 def either(labels: Sequence[str]) -> str:
     paths = [each.split(_ARROW) for each in dict.fromkeys(labels)]
-    shared = list(commonprefix([path[:-1] for path in paths]))
+    levels = zip(*(path[:-1] for path in paths), strict=False)
+    shared = [level[0] for level in takewhile(lambda level: len(set(level)) == 1, levels)]
     choices = (" > ".join(path[len(shared) :]) for path in paths)
     return _ARROW.join((*shared, " or ".join(choices)))
 

@@ -1,6 +1,6 @@
 """Offsets as a constant plus multiples of other values."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from explorer.ir import opcodes as ops
@@ -19,6 +19,11 @@ class Linear(NamedTuple):
     constant: int = 0
     terms: Mapping[Operand, int] = {}
 
+    @property
+    def alignment(self) -> int:
+        """The greatest power of two that is sure to divide it; 0 for zero."""
+        return min((n & -n for n in (self.constant, *self.terms.values()) if n), default=0)
+
     def plus(self, other: "Linear") -> "Linear":
         sums = {
             value: _signed(self.terms.get(value, 0) + other.terms.get(value, 0))
@@ -30,6 +35,13 @@ class Linear(NamedTuple):
     def times(self, factor: int) -> "Linear":
         terms = {value: each * factor for value, each in self.terms.items()}
         return Linear().plus(Linear(self.constant * factor, terms))
+
+    def divided(self, unit: int) -> tuple["Linear", "Linear"]:
+        """The whole units, and the rest. A term goes to one or the other."""
+        whole = {value: f // unit for value, f in self.terms.items() if f % unit == 0}
+        return Linear(self.constant // unit, whole), Linear(
+            self.constant % unit, self.without(*whole).terms
+        )
 
     def without(self, *values: Operand) -> "Linear":
         return self._replace(terms={v: f for v, f in self.terms.items() if v not in values})
@@ -51,42 +63,38 @@ def _signed(number: int) -> int:
     return int(S32.decode(number & U32.mask))
 
 
-def linear(editor: Editor, operand: Operand, small: bool = False, depth: int = _DEPTH) -> Linear:
-    """The low word of a value.
-
-    `small` takes the compiler's word that nothing overflows 24 bits and that an `or` adds.
-    """
+def linear(editor: Editor, operand: Operand, depth: int = _DEPTH) -> Linear:
+    """The low word of a value."""
     if isinstance(operand, Const):
         return Linear(_signed(operand.bits))
-    inst = editor.get(operand)
-    if inst is None or not depth:
-        return Linear(0, {operand: 1})
+    inst = editor.get(operand) if depth else None
+    total = inst and from_operands(editor, inst, lambda each: linear(editor, each, depth - 1))
+    return total or Linear(0, {operand: 1})
 
-    def part(position: int) -> Linear:
-        return linear(editor, inst.args[position], small, depth - 1)
 
+def from_operands(editor: Editor, inst: Inst, part: Callable[[Operand], Linear]) -> Linear | None:
+    """None if the instruction is no sum of multiples of its operands."""
     match inst.op.base, inst.args:
-        case ops.IADD, _:
-            return part(0).plus(part(1))
-        case ops.ISUB, _:
-            return part(0).plus(part(1).times(-1))
-        case ops.INEG, _:
-            return part(0).times(-1)
-        case ops.IMUL, (_, Const(bits=factor)):
-            return part(0).times(factor)
-        case ops.SHL, (_, Const(bits=count)):
-            return part(0).times(1 << count % inst.op.result.bits)
-        case ((ops.LOW32 | ops.PACK64), _) if _is_transparent(editor, inst):
-            return part(0)
+        case ops.IADD, (first, second):
+            return part(first).plus(part(second))
+        case ops.ISUB, (first, second):
+            return part(first).plus(part(second).times(-1))
+        case ops.INEG, (value,):
+            return part(value).times(-1)
+        case ops.IMUL, (value, Const(bits=factor)):
+            return part(value).times(factor)
+        case ops.SHL, (value, Const(bits=count)):
+            return part(value).times(1 << count % inst.op.result.bits)
+        case ((ops.LOW32 | ops.PACK64), (value, *_)) if _is_transparent(editor, inst):
+            return part(value)
         case ops.BIT_EXTRACT, (value, Const(bits=0), Const(bits=count)):
-            if (small and count == 24) or upper_bound(editor, value) < 1 << count - 1:
-                return part(0)
-        case ops.OR, (_, other):
-            low, high = part(1), part(0)
-            room = min((n & -n for n in (*high.terms.values(), high.constant) if n), default=0)
-            if small or (isinstance(other, Const) and other.bits < room):
-                return high.plus(low)
-    return Linear(0, {operand: 1})
+            if count and upper_bound(editor, value) < 1 << count - 1:
+                return part(value)
+        case ops.OR, (value, Const(bits=low)):
+            high = part(value)
+            if low < high.alignment:
+                return high.plus(Linear(low))
+    return None
 
 
 def _is_transparent(editor: Editor, inst: Inst) -> bool:

@@ -14,6 +14,7 @@ from explorer.passes.gcn.resources.words import INDEX, MERGE, Stopped, Words, fi
 from explorer.passes.tracing import Walk
 
 _MOST_PLACES = 200
+_Verdicts = dict[Operand, tuple[Verdict, str]]
 
 
 class Place(NamedTuple):
@@ -23,7 +24,7 @@ class Place(NamedTuple):
     earlier_iteration: bool = False
 
     @property
-    def index(self) -> int | None:
+    def index_number(self) -> int | None:
         """The number of the `Index` in its words."""
         numbers = [part[1] for part in open_places(*self.words) if part[0] == INDEX]
         return numbers[0] if numbers and isinstance(numbers[0], int) else None
@@ -144,32 +145,56 @@ class Origins:
 
     def trace(self, use: Inst, sharp: Inst, origin: Origin) -> tuple[TraceStep, ...]:
         """The way back from a use, following the first word of each run of words."""
-        verdicts: dict[Operand, tuple[Verdict, str]] = {
+        verdicts: _Verdicts = {
             operand: ("rejected", why) for operand, why in origin.rejected.items()
         }
         for place in (*origin.forks, *origin.candidates):
-            if place.index is not None:
-                index = self.words.indexes[place.index]
+            if place.index_number is not None:
+                index = self.words.indexes[place.index_number]
                 note = f"picks one of the entries, which lie {index.stride:#x} bytes apart"
                 verdicts |= {term[0]: ("source", note) for term in index.terms}
         if origin.stop:
             verdicts[origin.stop.operand] = ("stopped", str(origin.stop))
+        return self._walk(use, sharp, verdicts, origin.stop)
 
+    def _walk(
+        self, use: Inst, start: Inst, verdicts: _Verdicts, stop: Stopped | None
+    ) -> tuple[TraceStep, ...]:
         def follow(inst: Inst) -> list[Operand]:
             if inst.op in (ops.USER_DATA, ops.CODE_ADDRESS):
                 verdicts.setdefault(inst.id, ("source", "the driver sets it"))
-            if inst.id in verdicts and inst is not sharp:
+            if inst.id in verdicts and inst is not start:
                 return []
-            return self._run_starts(inst.args, origin.stop)
+            return self._run_starts(inst.args, stop)
 
-        walk = Walk(self.editor, use, sharp.id, follow)
+        walk = Walk(self.editor, use, start.id, follow)
         if not verdicts:
-            verdicts[sharp.id] = ("source", "its words are constants")
+            verdicts[start.id] = ("source", "its words are constants")
         return walk.record(verdicts)
 
     def trace_of_read(self, read: Inst) -> tuple[TraceStep, ...]:
-        address = self.editor.get(read.args[0])
-        return self.trace(read, address, Origin(Place(()), {}, [], {}, None)) if address else ()
+        """The way back from a read through a pointer, and to what keeps it from being fixed."""
+        stop = self._unfixed_part(read)
+        verdicts: _Verdicts = {stop.operand: ("stopped", str(stop))} if stop else {}
+        use, _, *steps = self._walk(read, read, verdicts, stop)
+        return (use, *(step._replace(depth=step.depth - 1) for step in steps))
+
+    def why_not_fixed(self, read: Inst) -> str:
+        return str(self._unfixed_part(read))
+
+    def _unfixed_part(self, read: Inst) -> Stopped | None:
+        try:
+            places = open_places(self.words.expression(read.id))
+        except Stopped as stop:
+            return stop
+        for kind, number, *_ in places:
+            assert isinstance(number, int)
+            if kind == MERGE:
+                return Stopped(Value(number), "the path decides it")
+            index = self.words.indexes[number]
+            first, *_ = (*index.terms, *index.counters)[0]
+            return Stopped(first, "it has a run-time index")
+        return None
 
     def _run_starts(self, operands: tuple[Operand, ...], stop: Stopped | None) -> list[Operand]:
         starts: list[Operand] = []

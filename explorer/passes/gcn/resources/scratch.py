@@ -12,6 +12,7 @@ from explorer.passes.gcn.rings.markers import marked
 
 _LIKELY_SIZE = 0x400
 _LANE_BITS = 6
+_PER_LANE_RINGS = ("es_output", "gs_output")
 
 
 def scratch_to_local_memory(editor: Editor, context: Context) -> None:
@@ -51,6 +52,8 @@ def _is_scratch(tracker: Tracker, inst: Inst) -> bool:
     offsets = (inst.named.get("soffset", sharp.args[0]), sharp.args[0])
     if any(marked(editor, linear(editor, each), "scratch") for each in offsets):
         return True
+    if any(marked(editor, linear(editor, offsets[0]), ring) for ring in _PER_LANE_RINGS):
+        return False
     traced = tracker.traced(sharp.id)
     if traced is None or tracker.context.state.region_at(_address(traced.values)):
         return False

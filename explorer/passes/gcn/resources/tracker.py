@@ -65,7 +65,7 @@ class Tracker:
             for place in dict.fromkeys(
                 p for _, each in self._found.values() for p in each.candidates
             )
-            if place.index is not None and not self._reach_back(self._index(place))
+            if place.index_number is not None and not self._reach_back(self._index(place))
         ]
 
     def traced(self, operand: Operand) -> Traced | None:
@@ -149,8 +149,8 @@ class Tracker:
     # Arrays
 
     def _index(self, place: Place) -> Index:
-        assert place.index is not None
-        return self.origins.words.indexes[place.index]
+        assert place.index_number is not None
+        return self.origins.words.indexes[place.index_number]
 
     def _most(self, index: Index, sign: int) -> int:
         """How far the index can go in one direction."""
@@ -167,7 +167,7 @@ class Tracker:
     def _span(self, place: Place, sharp: Inst) -> Span:
         if place not in self._spans:
             self._spans[place] = (
-                Span(place.words) if place.index is None else self._array(place, sharp)
+                Span(place.words) if place.index_number is None else self._array(place, sharp)
             )
         return self._spans[place]
 
@@ -228,7 +228,7 @@ class Tracker:
                 if span
                 else Linear(0, {choices[place]: 1})
             )
-            if place.index is not None and (parent is None or parent.index is None):
+            if place.index_number is not None and (parent is None or parent.index_number is None):
                 total = total.plus(self._index_value(self._index(place), before))
             return total.build(editor, before)
 
