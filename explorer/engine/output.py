@@ -2,8 +2,6 @@
 
 from typing import Literal, NamedTuple, TypeAlias
 
-from explorer.backends.emit import emit
-from explorer.backends.outline import outline
 from explorer.engine.selection import NOTHING, Selection
 from explorer.ir.diagnostics import Diagnostic, InputError
 from explorer.ir.operands import Value
@@ -35,6 +33,10 @@ class Output(NamedTuple):
 
 
 def output_of(program: Program, form: Form) -> Output:
+    # The window needs the types above as it starts, and the writers only later.
+    from explorer.backends.emit import emit
+    from explorer.backends.outline import outline
+
     diagnostics: tuple[Diagnostic, ...] = ()
     if form == "structured":
         if not program.header.structured:
