@@ -1,6 +1,7 @@
 """GCN code with no container, as shadPS4 dumps it or with its OrbShdr record."""
 
 from explorer.guest.shader import Shader
+from explorer.ir.diagnostics import Diagnostic
 from explorer.loaders import shadps4
 from explorer.loaders.base import Entry
 from explorer.loaders.binary import find_aligned
@@ -26,7 +27,7 @@ def read(source: Source) -> list[Entry]:
     stage = (record and record.stage) or shadps4.stage_in_name(source)
 
     def load() -> Shader:
-        return Shader(
+        shader = Shader(
             source.name,
             "gcn",
             source.data,
@@ -35,5 +36,19 @@ def read(source: Source) -> list[Entry]:
             companions=shadps4.companions(source),
             usage_slots=record.usage_slots if record else (),
         )
+        return shader if "copy" in shader.companions else _with_guessed_copy(shader, source)
 
     return [Entry(load, stage=stage)]
+
+
+def _with_guessed_copy(shader: Shader, source: Source) -> Shader:
+    if (copy := shadps4.guessed_copy_shader(source)) is None:
+        return shader
+    message = (
+        f"the copy shader is taken to be {copy.path.name}, the one written nearest in time; "
+        f"name another {source.path.stem}.copy.bin to use that"
+    )
+    return shader._replace(
+        companions={**shader.companions, "copy": copy.data},
+        diagnostics=(Diagnostic("warning", "assumption", None, message),),
+    )

@@ -34,6 +34,8 @@ _POINTER_KINDS = {
     0x1B: "extended_user_data",
 }
 _RESOURCE_TABLE = 0x0A
+_SEMANTICS = range(15, 15 + 32)
+"""The numbers by which a pixel shader's inputs are linked to the exports of a vertex shader."""
 
 
 class Record(NamedTuple):
@@ -115,6 +117,7 @@ def _registers(data: bytes, kind: int, slot_count: int) -> dict[str, Any]:
     registers = {"pgm_rsrc1": first, "pgm_rsrc2": second}
     if kind == _VERTEX:
         (registers["vs_out_control"],) = unpack("I", data, 0x54, "the stage's registers")
+        registers |= _locations("param_locations", _exports(data, slot_count))
     if kind == _PIXEL:
         depth, colours, enabled, present, barycentrics, count = unpack(
             "4I4xI8xB", data, 0x4C, "the stage's registers"
@@ -128,7 +131,23 @@ def _registers(data: bytes, kind: int, slot_count: int) -> dict[str, Any]:
             "ps_baryc_control": barycentrics,
             "ps_input_flat": tuple(bool(each >> 10 & 1) for each in inputs),
         }
+        registers |= _locations("ps_input_locations", dict(enumerate(n & 0xFF for n in inputs)))
     return registers
+
+
+def _exports(data: bytes, slot_count: int) -> dict[int, int]:
+    """The semantic of each parameter."""
+    inputs, count = unpack("2B", data, 0x58, "the shader header")
+    table = piece(data, 0x5C + 4 * (slot_count + inputs), 2 * count, "the export table")
+    return {place & 31: semantic for semantic, place in struct.iter_unpack("2B", table)}
+
+
+def _locations(register: str, semantics: dict[int, int]) -> dict[str, tuple[int | None, ...]]:
+    """A pixel shader numbers only the inputs that it reads, so attrN need not be paramN."""
+    if not semantics or not all(each in _SEMANTICS for each in semantics.values()):
+        return {}
+    found = {number: _SEMANTICS.index(semantic) for number, semantic in semantics.items()}
+    return {register: tuple(map(found.get, range(max(found) + 1)))}
 
 
 def _vertex_inputs(data: bytes, slot_count: int) -> tuple[VertexInput, ...]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from explorer.ir.program import Stage
-from explorer.loaders.source import Source
+from explorer.loaders.source import DISK, Source
 
 _NAME = re.compile(r"(fs|vs|gs|es|hs|ls|cs)_0x[0-9a-fA-F]+")
 _STAGES: dict[str, Stage] = {
@@ -60,10 +60,23 @@ def has_guest_code_beside(source: Source) -> bool:
     return any(source.beside(f"{stem}.bin") for stem in (source.path.stem, f"{named[0]}_0"))
 
 
+def guessed_copy_shader(source: Source) -> Source | None:
+    """A copy shader is named by its own hash, and is written just before its geometry shader."""
+    if source.store is not DISK or stage_in_name(source) != "geometry":
+        return None
+    path = Path(source.path)
+    written = path.stat().st_mtime_ns
+    copies = sorted(filter(Path.is_file, path.parent.glob("vs_0x*.copy.bin")))
+    nearest = min(copies, key=lambda copy: abs(copy.stat().st_mtime_ns - written), default=None)
+    return Source(nearest) if nearest else None
+
+
 def _sibling(source: Source, ending: str) -> Source | None:
     """Files that all permutations share are named without the permutation's number."""
     if source.path.name.endswith(ending):
         return None
     named = _NAME.match(source.path.name)
-    own = source.beside(source.path.stem + ending)
-    return own or (source.beside(named[0] + ending) if named else None)
+    stems = [source.path.stem, named[0]] if named else [source.path.stem]
+    if named and named[1] in ("es", "ls") and ending == ".fetch.bin":
+        stems.append("vs" + named[0][2:])  # whichever hardware stage calls it
+    return next(filter(None, (source.beside(stem + ending) for stem in stems)), None)

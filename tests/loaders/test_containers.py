@@ -132,7 +132,19 @@ def test_a_pixel_sb_gives_its_registers(tmp_path):
         "ps_input_addr": 0x302,
         "ps_baryc_control": 7,
         "ps_input_flat": (False, True),
+        "ps_input_locations": (0, 1),
     }
+
+
+def test_semantics_link_the_inputs_of_a_pixel_sb_to_the_exports_of_a_vertex_sb(tmp_path):
+    def registers(kind, header, table):
+        binary = builders.sb(kind, GCN, header, inputs=bytes(table))
+        return load(write(tmp_path, "a.sb", binary)).state.registers
+
+    vertex = registers(1, [0, 0, 0, 0, 0, 3 << 8 | 1], [0, 4, 4, 0, 15, 0, 18, 1, 16, 3])
+    assert vertex["param_locations"] == (0, 3, None, 1)
+    assert registers(2, [0] * 10 + [2], [18, 0, 16, 0])["ps_input_locations"] == (3, 1)
+    assert "ps_input_locations" not in registers(2, [0] * 10 + [2], [18, 0, 200, 0])
 
 
 def test_a_compute_sb_translates_with_its_group_size(tmp_path):

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -179,6 +180,24 @@ def test_a_shadps4_folder_lists_guest_code_and_offers_the_rest_beside_it(tmp_pat
 def test_a_copy_shader_is_found_by_its_stem():
     binary = case("geom_billboard", "gcn_llvm.bin").binary
     assert load(binary).companions == {"copy": binary.with_suffix(".copy.bin").read_bytes()}
+
+
+def test_a_dumped_geometry_shader_takes_the_copy_shader_that_was_written_with_it(tmp_path):
+    files = {"vs_0x1_0.copy.bin": 100, "vs_0x2_0.copy.bin": 199, "vs_0x3_0.copy.bin": 300}
+    for name, time in {**files, "gs_0xa_0.bin": 200}.items():
+        os.utime(write(tmp_path, name, GCN + name.encode()), (time, time))
+    shader = load(tmp_path / "gs_0xa_0.bin")
+    assert shader.companions == {"copy": GCN + b"vs_0x2_0.copy.bin"}
+    assert "vs_0x2_0.copy.bin" in shader.diagnostics[0].message
+    write(tmp_path, "gs_0xa_0.copy.bin", b"named")
+    shader = load(tmp_path / "gs_0xa_0.bin")
+    assert (shader.companions, shader.diagnostics) == ({"copy": b"named"}, ())
+
+
+@pytest.mark.parametrize("stage", ["es", "ls"])
+def test_a_fetch_shader_is_dumped_as_vs_whichever_stage_calls_it(tmp_path, stage):
+    write(tmp_path, "vs_0xab.fetch.bin", b"fetch")
+    assert load(write(tmp_path, f"{stage}_0xab_0.bin", GCN)).companions == {"fetch": b"fetch"}
 
 
 def test_a_folder_passes_over_what_is_no_shader_unless_it_is_named_like_one(tmp_path):

@@ -1,10 +1,13 @@
 """Guesses from the code, for what a dump without registers leaves out."""
 
+from collections.abc import Sequence
+
 from explorer.frontends.gcn import encodings
 from explorer.frontends.gcn.decoder import Instruction
 from explorer.frontends.gcn.opcodes import expand
 from explorer.frontends.gcn.operands import ALU_ENCODINGS, M0, VGPR, alu_operands
 from explorer.frontends.gcn.usage import Usage
+from explorer.guest.shader import UsageSlot
 from explorer.ir.program import Stage
 
 MOST_USER_SGPRS = 16
@@ -12,6 +15,8 @@ _FIRST_POSITION_TARGET = 12
 _SCALING = ("s_lshl_b32", "s_mul", "v_mad_u32_u24", "v_mul_u32_u24", "v_mul_lo", "v_lshl")
 _MASK_LOGIC = tuple(expand("s_{and,or,xor,andn2,orn2}_b64"))
 _WAVE_INDEX_FIELDS = (0xFC0, 0x60006)
+_PER_LANE = 7 << 21
+"""In the last word of the scratch V#: add the lane's id, and interleave 64 lanes."""
 _MEMORY = (encodings.SMRD, encodings.MUBUF, encodings.MTBUF, encodings.MIMG)
 _BARYCENTRICS = (0x02, 0x06, 0x26, 0x66, 0x67, 0x77)
 """The likeliest SPI_PS_INPUT_ADDR for one pair of barycentrics, two pairs, and so on."""
@@ -53,15 +58,22 @@ def reads_as_float(usage: Usage, vgpr: int) -> bool:
     return ("f", VGPR + vgpr) in zip(reader.opcode.sources, alu_operands(reader)[1], strict=False)
 
 
-def _is_offset(code: int, reader: Instruction) -> bool:
+def _is_offset(usage: Usage, code: int, reader: Instruction) -> bool:
+    """ACO gives a wave's offset to each access, and LLVM adds it to the address in the V#."""
+    if reader.opcode.name == "s_add_u32" and reader["ssrc1"] == code:
+        return any(
+            it["sdst"] == reader["sdst"] + 3 and (it.literal or 0) & _PER_LANE == _PER_LANE
+            for it in usage.instructions
+            if it.opcode.name == "s_mov_b32"
+        )
     return "soffset" in reader.encoding.fields and reader["soffset"] == code
 
 
 def _consumers(usage: Usage) -> dict[int, Instruction]:
     """For each SGPR that the hardware may have filled, the first to use it other than by a copy.
 
-    Left out are the wave offsets at the end, which go straight into buffer instructions, and the
-    masks that LLVM builds on top of whatever a register held.
+    Left out are the wave offsets at the end, and the masks that LLVM builds on top of whatever a
+    register held.
     """
     consumers = {}
     offsets = set()
@@ -69,10 +81,16 @@ def _consumers(usage: Usage) -> dict[int, Instruction]:
         within_reach = code <= MOST_USER_SGPRS or code - 1 in consumers
         if within_reach and not reader.opcode.name.startswith(_MASK_LOGIC):
             holder, consumers[code] = usage.follow_copies(code)
-            offsets |= {code} if _is_offset(holder, consumers[code]) else set()
+            offsets |= {code} if _is_offset(usage, holder, consumers[code]) else set()
     while consumers and max(consumers) in offsets:
         consumers.popitem()
     return consumers
+
+
+def user_sgprs_in(slots: Sequence[UsageSlot]) -> int | None:
+    """The slots after the sixteenth register lie in memory, as extended user data."""
+    ends = [s.first_register + s.registers for s in slots if s.first_register < MOST_USER_SGPRS]
+    return min(max(ends), MOST_USER_SGPRS) if ends else None
 
 
 def guess_user_sgprs(usage: Usage, stage: Stage) -> int:

@@ -68,17 +68,16 @@ class Setup:
     def rsrc2(self) -> int:
         if "pgm_rsrc2" in self.registers:
             return int(self.registers["pgm_rsrc2"])
-        given = self.shader.state.user_data
+        words = self.shader.state.user_data
+        given = guesses.user_sgprs_in(self.shader.usage_slots) if words is None else len(words)
         if self.stage != "compute":
-            count = (
-                guesses.guess_user_sgprs(self.usage, self.stage) if given is None else len(given)
-            )
+            count = guesses.guess_user_sgprs(self.usage, self.stage) if given is None else given
             self.assume(f"pgm_rsrc2 is not known; {count} SGPRs are taken to hold user data")
             return min(count, 31) << 1
         rsrc2 = guesses.guess_compute_rsrc2(self.usage)
         count, groups = rsrc2 >> 1 & 31, (rsrc2 >> 7 & 7).bit_count()
         if given is not None:
-            count, groups = min(len(given), 31), min(max(count + groups - len(given), 0), 3)
+            count, groups = min(given, 31), min(max(count + groups - given, 0), 3)
         self.assume(
             f"pgm_rsrc2 is not known; {count} SGPRs are taken to hold user data, "
             f"and the next {groups} the group id"

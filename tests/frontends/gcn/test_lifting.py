@@ -43,13 +43,7 @@ def test_a_shader_opens_with_nothing_but_its_code(case):
     assert any("pgm_rsrc2 is not known" in d.message for d in lifted.diagnostics)
 
 
-# This one has the scratch offset where a second group id would be, and adds it to an address.
-MISREAD = {"gcn_scratch_compute/gcn_llvm.bin"}
-
-
-@pytest.mark.parametrize(
-    "case", [case for case in quick(runnable_cases("gcn")) if str(case) not in MISREAD], ids=str
-)
+@pytest.mark.parametrize("case", quick(runnable_cases("gcn")), ids=str)
 def test_guessed_registers_give_the_results_of_the_true_ones(case):
     code, state = case.binary.read_bytes(), read_state(case.state_path)
     guessed = ("pgm_rsrc1", "pgm_rsrc2", "ps_input_addr", "ps_input_ena")

@@ -2,7 +2,8 @@
 
 import pytest
 
-from explorer.guest.shader import VertexInput
+from explorer.frontends.gcn import frontend
+from explorer.guest.shader import Shader, UsageSlot, VertexInput
 from explorer.guest.state import InputRows, Region
 from explorer.ir import opcodes as ops
 from tests.frontends.gcn.assembler import assemble
@@ -172,3 +173,36 @@ def test_messages_emit_and_cut_on_their_stream():
         if "stream" in inst.attrs
     ]
     assert effects == [(ops.EMIT_VERTEX, 2), (ops.END_PRIMITIVE, 2), (ops.EMIT_VERTEX, 0)]
+
+
+def test_usage_slots_say_where_the_user_data_ends():
+    """Alone, the code would pass for scaling a group id in s4."""
+    code = assemble(
+        "s_lshl_b32 s5, s4, 6; v_mov_b32 v1, s5; buffer_store_dword v1, off, s[0:3], 0; s_endpgm"
+    )
+
+    def user_data(*slots):
+        lifted = frontend.lift(Shader("test", "gcn", code, "compute", usage_slots=slots))
+        return [inst.attrs["register"] for inst in instructions(lifted, ops.USER_DATA)]
+
+    assert user_data() == [0, 1, 2, 3]
+    extended = UsageSlot("resource", 0, 16, 8)
+    assert user_data(UsageSlot("srt", 0, 0, 5), extended) == [0, 1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(
+    ("stage", "with_it", "without", "listed"),
+    [
+        ("vertex", "v_add_f32 v2, 1.0, v0", "v_cvt_f32_u32 v2, v0", "tess_eval"),
+        (
+            "fragment",
+            "v_interp_mov_f32 v2, p10, attr0.x",
+            "v_interp_mov_f32 v2, p0, attr0.x",
+            "barycentrics are not modelled",
+        ),
+        ("compute", "flat_load_dword v2, v[0:1]", "ds_read_b32 v2, v0", "flat addresses"),
+    ],
+)
+def test_an_assumption_is_listed_where_the_code_rests_on_it(stage, with_it, without, listed):
+    assert listed in assumptions(lift(f"{with_it}; s_endpgm", stage))
+    assert listed not in assumptions(lift(f"{without}; s_endpgm", stage))

@@ -75,6 +75,7 @@ def _access_buffer(wave: Wave, instruction: Instruction) -> None:
 
 @lifts_all("flat_")
 def _access_flat(wave: Wave, instruction: Instruction) -> None:
+    wave.setup.assume("flat addresses are taken to lead to global memory, not to LDS or scratch")
     wave.guard()
     place = Place(wave, GLOBAL, wave.emit(ops.PACK64, *wave.vgprs(instruction["addr"], 2)))
     results = _access_words(place, instruction, instruction["data"])

@@ -86,6 +86,9 @@ def _vertex(wave: Wave) -> Vgprs:
     # A vertex shader that feeds a hull shader writes LDS, at a place that v1 gives.
     feeds_hull = usage.uses("ds_write") and not usage.uses("exp")
     names = ["vertex_index", "lane_id" if feeds_hull else "instance_index", *["instance_index"] * 2]
+    if guesses.reads_as_float(usage, 0) and not usage.uses("s_swappc"):
+        # Domain shaders run in the hardware's vertex and export stages, and are dumped as those.
+        wave.setup.assume("v0 is taken to be the vertex index, but is read as tess_eval reads u")
     if not feeds_hull and {1, 2} & usage.vgpr_inputs.keys():
         wave.setup.assume("the instance step rates are taken to be 1")
     return [_system(wave, name) if n in usage.vgpr_inputs else None for n, name in enumerate(names)]

@@ -62,6 +62,9 @@ def _parameter(wave: Wave, instruction: Instruction) -> None:
         raise Unsupported("there is no such parameter")
     value = _load(wave, instruction, interpolation="flat")
     if vertex:
+        wave.setup.assume(
+            "barycentrics are not modelled, so a value that the code interpolates itself is wrong"
+        )
         other = _load(wave, instruction, interpolation="flat", vertex=vertex)
         value = wave.emit(ops.FSUB, other, value)
     wave.write_vgprs(instruction["vdst"], [value])
