@@ -13,7 +13,7 @@ from explorer.ir.program import Inst, Program
 Entry: TypeAlias = diff.BlockPair | diff.Row | Inst
 """A block's label, a line that differs, or a line that is the same on both sides."""
 
-CONTEXTS = (24, 16, 12, 8, 5, 3)
+CONTEXTS = (40, 32, 24, 20, 16, 14, 12, 10, 8, 6, 5, 4, 3)
 """How many unchanged lines may be shown around a change, most first."""
 _SHORTEST_FOLD = 4
 
@@ -70,8 +70,8 @@ class Alignment:
         return next(n for n in lines if (found := self.inst_at(n)) and found.id == inst.id)
 
     def lines_of(self, values: Collection[int]) -> set[int]:
-        """Those among the unchanged lines that show any of the values."""
-        return {n for n, e in enumerate(self.entries) if type(e) is Inst and e.id in values}
+        insts = enumerate(map(self.inst_at, range(len(self.entries) if values else 0)))
+        return {line for line, inst in insts if inst and inst.id in values}
 
     def next_change(self, line: int, forward: bool) -> int | None:
         """The first line of the next or the previous run of changes."""
@@ -113,10 +113,10 @@ class Folding:
         return self._rows[index] + (0 if span.folded else line - span.lines.start)
 
 
-def roomiest_context(marks: str, rows: int) -> int:
+def roomiest_context(marks: str, pinned: Collection[int], rows: int) -> int:
     """The most context with which all changes fit into some rows."""
-    few = len(marks) - marks.count(" ") < rows
-    fitting = (each for each in CONTEXTS if few and len(Folding(marks, (), each)) <= rows)
+    few = len(marks) - marks.count(" ") + len(pinned) < rows
+    fitting = (each for each in CONTEXTS if few and len(Folding(marks, pinned, each)) <= rows)
     return next(fitting, CONTEXTS[-1])
 
 

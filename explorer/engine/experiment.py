@@ -1,18 +1,21 @@
 """A shader with everything that the user has chosen or edited, from which it is translated anew."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from explorer.engine.plugins import load_plugins
 from explorer.engine.settings import Settings
 from explorer.engine.translation import Step, Translation
+from explorer.frontends.interface import front_end
+from explorer.frontends.listing import Listing
 from explorer.guest.profiles import read_host
+from explorer.guest.shader import Shader
 from explorer.guest.state_file import read_state
 from explorer.ir.diagnostics import InputError
 from explorer.ir.journal import Journal
 from explorer.ir.program import Block, Inst, Program
-from explorer.ir.text.parser import parse
-from explorer.loaders.opening import split_location
+from explorer.loaders.opening import load_shader, split_location
 
 
 class Slot(NamedTuple):
@@ -44,12 +47,7 @@ class Experiment(NamedTuple):
     @property
     def files(self) -> list[Path]:
         """Those whose change calls for a new translation."""
-        paths = (
-            self.path,
-            self.state_file,
-            self.host_file,
-        )
-        return [path for path in paths if path]
+        return [path for path in (self.path, self.state_file, self.host_file) if path]
 
     @property
     def edit_names(self) -> list[str]:
@@ -89,9 +87,37 @@ class Experiment(NamedTuple):
             settings = settings._replace(host=read_host(self.host_file))
         return self._replace(settings=settings)
 
-    def translate(self) -> Translation:
-        """Runs the passes as far as the last edit."""
-        translation = self.effective_settings.open(self.location)
+    def rebased(self, replaced: Translation) -> "Experiment":
+        """A changed pipeline gains and loses passes with its plugins and its host."""
+        if self.slots is None:
+            return self
+        isa, first = replaced.header.isa, replaced.steps[0].name
+        before, now = (
+            [each.name for each in registry.plan(isa, host, None, first) or ()]
+            for registry, host in (
+                (replaced.registry, replaced.context.host),
+                (load_plugins(self.settings.plugins), self.settings.host),
+            )
+        )
+        slots = [slot for slot in self.slots if slot.name in now or slot.name not in before]
+        for place, name in enumerate(now):
+            names = [slot.name for slot in slots]
+            if name not in before and name not in names:
+                earlier = (names.index(each) + 1 for each in now[:place][::-1] if each in names)
+                slots.insert(next(earlier, 0), Slot(name))
+        return self._replace(slots=tuple(slots))
+
+    def translate(self, decoded: Callable[[Shader, Listing], object] | None = None) -> Translation:
+        """Runs the passes as far as the last edit. `decoded` is called before lifting."""
+        settings = self.effective_settings
+        registry = load_plugins(settings.plugins)
+        shader = load_shader(self.location, settings.hints, registry.loaders)
+        listing = None
+        if decoded and shader.code:
+            decoded(shader, listing := front_end(shader.isa).listing(shader))
+        translation = settings.translate(shader, registry)
+        if listing:
+            translation.listing = listing
         for name, edit in zip(self.edit_names, self.edits, strict=True):
             previous = translation.step(edit.after)
             program = edited_program(previous.program, edit.text)
@@ -115,6 +141,8 @@ def slots_of(experiment: Experiment, translation: Translation) -> tuple[Slot, ..
 
 def edited_program(original: Program, text: str) -> Program:
     """The text's program, with the origins and traces that text cannot hold taken over."""
+    from explorer.ir.text.parser import parse
+
     # The parser numbers named values and blocks above every number that it sees.
     reserved = f"\n; %{original.next_value} b{original.next_block}"
     parsed = parse(text + reserved, "the edited IR").program

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from explorer.engine.check.report import Report
+from explorer.engine.check.report import Report, Symptom
 from explorer.engine.lane_values import LaneRun
 from explorer.engine.selection import NOTHING, Selection, at, of_record
 from explorer.engine.watch import Notation, reading
@@ -31,9 +31,11 @@ def of_check(report: Report) -> list[Observation]:
     unknown = [each for each in report.passes if each.verdict == "unknown"]
     if found := report.first_difference:
         place = at(found.value, found.address), found.step, found.rewrite
-        rows.append(Observation("First difference", str(found), "bad", *place))
+        where = "" if found.address is None else f" at {found.address:#x}"
+        rows.append(Observation("First difference", found.step + where, "bad", *place))
         if found.rewrite is not None:
             rows.append(Observation(f"Rewrite {found.rewrite + 1}", found.reason, "", *place))
+        rows += (Observation(*each, "", *place) for each in _symptom(found.symptom))
     else:
         same = f"{len(report.passes) - len(unknown)} of {len(report.passes)} steps agree"
         rows.append(Observation("No difference", same, "doubtful" if unknown else "good"))
@@ -55,6 +57,13 @@ def of_check(report: Report) -> list[Observation]:
         for block, address in report.unreached
     )
     return rows + list(map(_of_diagnostic, report.diagnostics))
+
+
+def _symptom(symptom: Symptom) -> Iterator[tuple[str, str]]:
+    yield "Result", symptom.location + ("" if symptom.lane is None else f", lane {symptom.lane}")
+    if symptom.before is not None:
+        after = "undefined" if symptom.after is None else _word(symptom.after, "typed")
+        yield "Before and after", f"{_word(symptom.before, 'typed')} → {after}"
 
 
 def of_run(run: LaneRun, lane: int, notation: Notation) -> list[Observation]:
@@ -83,7 +92,11 @@ def _changed_words(run: LaneRun, notation: Notation) -> Iterator[Observation]:
 
 
 def _word(word: int, notation: Notation) -> str:
-    return describe_word(word) if notation == "typed" else reading(word, U32, notation).text
+    """Memory and outputs have no type, so the bits come with their likeliest reading."""
+    if notation != "typed":
+        return reading(word, U32, notation).text
+    described = describe_word(word)
+    return described if described.startswith("0x") else f"{word:#010x} ({described})"
 
 
 def _of_diagnostic(diagnostic: Diagnostic) -> Observation:

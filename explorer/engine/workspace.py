@@ -15,6 +15,7 @@ from explorer.engine.settings import Settings
 from explorer.files import write_atomically
 from explorer.guest.json_file import BadValue, list_of, number, read_json, record, truth, word
 from explorer.guest.profiles import DRIVERS, parse_host
+from explorer.guest.state import State
 from explorer.guest.state_file import parse_state, state_to_json
 from explorer.ir.diagnostics import InputError
 from explorer.ir.operands import Value
@@ -38,6 +39,13 @@ class Workspace(NamedTuple):
     selection: Selection = NOTHING
     bookmarks: tuple[Bookmark, ...] = ()
     breakpoints: Breakpoints = Breakpoints()
+
+    @property
+    def typed(self) -> tuple[object, ...]:
+        """What the user entered, and no other file holds."""
+        experiment = self.experiment
+        state = State() if experiment.state_file else experiment.settings.state
+        return self.bookmarks, experiment.edits, state != State() and state
 
 
 def save_workspace(workspace: Workspace, path: Path) -> None:

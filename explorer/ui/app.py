@@ -5,10 +5,11 @@ import os
 import signal
 import sys
 import traceback
+from collections.abc import Callable
 from pathlib import Path
 from types import TracebackType
 
-from PySide6.QtCore import QBuffer, QEventLoop, QTimer, qInstallMessageHandler
+from PySide6.QtCore import QBuffer, QEventLoop, QObject, QTimer, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
 from explorer.engine.experiment import Experiment
@@ -36,7 +37,7 @@ def start() -> QApplication:
     return application
 
 
-def collect_when_idle(window: Window) -> None:
+def collect_when_idle(owner: QObject, busy: Callable[[], bool]) -> None:
     """A collection stops every thread, and over a large shader's IR it would take a second.
 
     The IR holds no cycles, so only a small crop of new objects is scanned, and the rest frozen.
@@ -45,26 +46,32 @@ def collect_when_idle(window: Window) -> None:
     gc.freeze()
 
     def collect() -> None:
-        if gc.get_count()[0] < _MOST_COLLECTED and not window.busy:
+        if gc.get_count()[0] < _MOST_COLLECTED and not busy():
             gc.collect()
         gc.freeze()
 
-    timer = QTimer(window, interval=_COLLECTION_INTERVAL_MS)
+    timer = QTimer(owner, interval=_COLLECTION_INTERVAL_MS)
     timer.timeout.connect(collect)
     timer.start()
 
 
-def settle(window: Window) -> None:
-    loop, calm = QEventLoop(), 0
-    while calm < 2:
-        QTimer.singleShot(_SETTLING_MS, loop.quit)
-        loop.exec()
-        calm = 0 if window.busy else calm + 1
+def open_window(
+    paths: list[str],
+    given: Experiment,
+    step: str | None = None,
+    home: Path | None = None,
+    size: tuple[int, int] | None = None,
+) -> Window:
+    start()
+    window = Window(home, size)
+    collect_when_idle(window, lambda: window.busy)
+    window.show()
+    window.open(paths, given, step)
+    return window
 
 
 def show_window(paths: list[str], given: Experiment, step: str | None, home: Path) -> int:
-    application = start()
-    window = Window(home)
+    window = open_window(paths, given, step, home)
 
     def report(
         kind: type[BaseException], error: BaseException, trace: TracebackType | None
@@ -75,31 +82,23 @@ def show_window(paths: list[str], given: Experiment, step: str | None, home: Pat
 
     sys.excepthook = report
     signal.signal(signal.SIGINT, lambda number, frame: QTimer.singleShot(0, window.close))
-    collect_when_idle(window)
-    window.open(paths, given, step)
-    window.show()
     window.workspaces.offer_recovery()
-    return application.exec()
+    return start().exec()
 
 
 def take_screenshot(
     paths: list[str], given: Experiment, step: str | None, output: Path
 ) -> list[Diagnostic]:
     """Uses and changes none of the user's settings. Returns the shown step's diagnostics."""
-    start()
     # The offscreen platform warns of each thing that a real one would do.
     qInstallMessageHandler(lambda kind, context, message: None)
-    window = Window()
-    collect_when_idle(window)
+    window = open_window(paths, given, step, size=SCREENSHOT_SIZE)
     problems: list[Exception] = []
     document = window.bench.document
     document.jobs.failed.connect(problems.append)
     document.refused.connect(lambda _, error: problems.append(error))
-    window.resize(*SCREENSHOT_SIZE)
-    window.open(paths, given, step)
-    window.show()
     try:
-        settle(window)
+        _settle(window)
         if problems:
             raise problems[0]
         if document.frame is None:
@@ -111,3 +110,11 @@ def take_screenshot(
         return document.frame.step.diagnostics
     finally:
         window.close()
+
+
+def _settle(window: Window) -> None:
+    loop, calm = QEventLoop(), 0
+    while calm < 2:
+        QTimer.singleShot(_SETTLING_MS, loop.quit)
+        loop.exec()
+        calm = 0 if window.busy else calm + 1

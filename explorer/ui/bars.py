@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from explorer.engine.timeline import Position
+from explorer.engine.timeline import Position, Timeline
 from explorer.guest.state import State
 from explorer.ui.document import Document
 from explorer.ui.menus import TOOLBAR
@@ -93,6 +93,7 @@ class Status(QStatusBar):
     def __init__(self, document: Document, cancel: QAction) -> None:
         super().__init__()
         self._document = document
+        self._timeline: Timeline | None = None
         self.setSizeGripEnabled(False)
         self.doing = plain_label()
         self.progress = QProgressBar(textVisible=False)
@@ -108,7 +109,7 @@ class Status(QStatusBar):
         self._show_progress()
         document.jobs.changed.connect(self._jobs_changed)
         document.said.connect(lambda message: self.showMessage(message, _MESSAGE_MS))
-        document.opened.connect(self._describe)
+        document.moved.connect(self._describe)
 
     def _jobs_changed(self) -> None:
         if not any(job.title for job in self._document.jobs.running.values()):
@@ -130,6 +131,9 @@ class Status(QStatusBar):
 
     def _describe(self) -> None:
         frame = self._document.shown
+        if frame.timeline is self._timeline:
+            self.clearMessage()
+        self._timeline = frame.timeline
         experiment, header = frame.experiment, frame.translation.header
         edited = "no state" if experiment.settings.state == State() else "own state"
         parts = [
@@ -139,5 +143,6 @@ class Status(QStatusBar):
             *(plugin.name for plugin in frame.translation.registry.plugins),
             *["changed pipeline"] * (experiment.slots is not None),
             *["edited IR"] * bool(experiment.edits),
+            *["comparing"] * bool(frame.baseline),
         ]
         self.about.setText("  ·  ".join(parts) + " ")

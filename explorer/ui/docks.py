@@ -3,9 +3,10 @@
 from functools import partial
 
 from PySide6.QtCore import QByteArray, Qt, QTimer
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabBar, QTabWidget, QWidget
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabBar, QTabWidget
 
 from explorer.ui.views.panel import Panel
+from explorer.ui.widgets.title_bar import TitleBar
 from explorer.ui.workbench import Workbench
 
 LAYOUT_VERSION = 1
@@ -26,6 +27,8 @@ class Docks(QMainWindow):
         self.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.North)
         self.setDocumentMode(True)
         self._bench = bench
+        self._wide = False
+        self._titles: dict[QDockWidget, TitleBar] = {}
         self._tidy = QTimer(self, singleShot=True, interval=0)
         self._tidy.timeout.connect(self._tidy_titles)
         self.docks = {panel: self._dock(panel) for panel in bench.panels}
@@ -47,9 +50,10 @@ class Docks(QMainWindow):
         self._tidy_titles()
         return restored
 
-    def arrange(self, width: int, height: int) -> None:
-        """The usual layout, for a window of some size."""
-        bench, docks, wide = self._bench, self.docks, width >= WIDE
+    def arrange(self, width: int) -> None:
+        """The usual layout, for a window of some width."""
+        bench, docks = self._bench, self.docks
+        self._wide = width >= WIDE
         for dock in docks.values():
             self.removeDockWidget(dock)
             dock.setFloating(False)
@@ -57,9 +61,10 @@ class Docks(QMainWindow):
         code, tables = docks[bench.ir], docks[bench.descriptors]
         self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, shaders)
         splits = [(shaders, flow, _ACROSS), (flow, tables, _DOWN), (flow, code, _ACROSS)]
-        splits.insert(
-            *((1, (flow, inspector, _ACROSS)) if wide else (3, (tables, inspector, _ACROSS)))
-        )
+        if self._wide:
+            splits.insert(1, (flow, inspector, _ACROSS))
+        else:
+            splits.append((tables, inspector, _ACROSS))
         for first, second, direction in (*splits, (shaders, passes, _DOWN)):
             first.show()
             self.splitDockWidget(first, second, direction)
@@ -68,21 +73,29 @@ class Docks(QMainWindow):
                 self.tabifyDockWidget(top, docks[panel])
         for dock in docks.values():
             dock.show()
+        self._tidy_titles()
+
+    def apportion(self, width: int, height: int) -> None:
+        """The usual sizes. Qt heeds them, and which tab is on top, only once it is shown."""
+        bench, docks, wide = self._bench, self.docks, self._wide
+        shaders, passes, flow, inspector = (docks[panel] for panel in bench.single)
+        code, tables = docks[bench.ir], docks[bench.descriptors]
         code.raise_()
         tables.raise_()
-        self._tidy_titles()
-        left, right = (300, 340) if wide else (width * 19 // 100, width * 28 // 100)
+        left, right = (290, 380) if wide else (width * 19 // 100, width * 32 // 100)
         middle = width - left - right * wide
-        widths = {shaders: left, flow: middle * 36 // 100, code: middle * 64 // 100}
+        widths = {shaders: left, flow: middle * 38 // 100, code: middle * 62 // 100}
         widths |= {tables: middle - right * (not wide), inspector: right}
-        heights = {shaders: height * 25 // 100, passes: height * 75 // 100}
-        heights |= {flow: height * 68 // 100, tables: height * 32 // 100}
+        heights = {shaders: height * 27 // 100, passes: height * 73 // 100}
+        heights |= {flow: height * 66 // 100, tables: height * 34 // 100}
         for sizes, direction in ((widths, _ACROSS), (heights, _DOWN)):
             self.resizeDocks(list(sizes), list(sizes.values()), direction)
 
     def _dock(self, panel: Panel) -> QDockWidget:
         dock = QDockWidget(panel.title, self)
         dock.setObjectName(panel.title)
+        self._titles[dock] = TitleBar(dock)
+        dock.setTitleBarWidget(self._titles[dock])
         dock.setWidget(panel)
         panel.retitled.connect(dock.setWindowTitle)
         panel.wanted.connect(partial(self.bring_up, panel))
@@ -97,12 +110,7 @@ class Docks(QMainWindow):
             stacked = not dock.isFloating() and any(
                 not each.isHidden() for each in self.tabifiedDockWidgets(dock)
             )
-            blank = dock.titleBarWidget()
-            if stacked and blank is None:
-                dock.setTitleBarWidget(QWidget(dock))
-            elif blank is not None and not stacked:
-                dock.setTitleBarWidget(None)  # type: ignore[arg-type]
-                blank.deleteLater()
+            self._titles[dock].collapse(stacked)
         for bar in self.findChildren(QTabBar):
             bar.setElideMode(Qt.TextElideMode.ElideNone)
             bar.setUsesScrollButtons(True)

@@ -15,6 +15,8 @@ from explorer.engine.timeline import GUEST, Position, Summary, Timeline
 from explorer.engine.translation import Step, Translation
 from explorer.engine.watch import Watch
 from explorer.engine.workspace import Bookmark, Workspace
+from explorer.frontends.listing import Listing
+from explorer.guest.shader import Shader
 from explorer.ir.diagnostics import InputError
 from explorer.ir.program import Program
 from explorer.loaders.matching import renumber
@@ -75,6 +77,8 @@ class Document(QObject):
     """Bookmarks or breakpoints have changed."""
     watched = Signal()
     """There are new lane values or verdicts."""
+    leaving = Signal()
+    """Another shader is about to take this one's place."""
     said = Signal(str)
     refused = Signal(Experiment, Exception)
 
@@ -91,6 +95,9 @@ class Document(QObject):
         self.bookmarks: tuple[Bookmark, ...] = ()
         self.breakpoints = Breakpoints()
         self.baseline: Baseline | None = None
+        self._left: dict[str, Workspace | None] = {}
+        self.preview: Callable[[Job, Shader, Listing], None] = lambda job, shader, listing: None
+        """Called off the UI thread for the window's first shader, before it is lifted."""
         self.watch = Watch()
         self.verdicts: Mapping[str, tuple[str, str]] = {}
         """What the last check said of each step, and why."""
@@ -116,6 +123,7 @@ class Document(QObject):
         """
 
         def show(frame: Frame) -> None:
+            self._leave()
             timeline = frame.timeline
             index = timeline.last if workspace.step is None else timeline.index_of(workspace.step)
             self.selection, self.bookmarks, self.breakpoints = workspace[2:]
@@ -130,12 +138,25 @@ class Document(QObject):
 
         self._translate(workspace.experiment, lambda timeline: timeline.first, show)
 
+    def work_on(self, location: str) -> Workspace | None:
+        """Of a shader that is or was open, if the user has marked or changed anything."""
+        is_open = self.frame is not None and self.frame.experiment.location == location
+        found = self.workspace if is_open else self._left.get(location)
+        changed = found and any((*found.typed, *found.breakpoints, found.experiment.slots))
+        return found if changed else None
+
+    def _leave(self) -> None:
+        if self.frame is not None:
+            location = self.frame.experiment.location
+            self._left[location] = self.work_on(location)
+            self.leaving.emit()
+
     def retranslate(
         self, experiment: Experiment, step: str | None = None, go_on: bool = True
     ) -> None:
         """Translate the same shader anew, and stay at the same step unless another is named."""
         old = self.shown.timeline
-        earlier = [step] if step else old.names[: self.target.step + 1][::-1]
+        earlier = [*filter(None, [step]), *reversed(old.names[: self.target.step + 1])]
         finished = len(old.summaries) > old.last
 
         def choose(timeline: Timeline) -> int:
@@ -147,19 +168,22 @@ class Document(QObject):
             if finished and go_on:
                 self.run_ahead()
 
-        self._translate(experiment, choose, show)
+        self._translate(experiment, choose, show, old.translation)
 
     def _translate(
         self,
         experiment: Experiment,
         choose: Callable[[Timeline], int],
         show: Callable[[Frame], None],
+        replaced: Translation | None = None,
     ) -> None:
-        baseline = self.baseline
+        baseline, is_first = self.baseline, self.frame is None
 
         def work(job: Job) -> Frame:
             current = experiment.current()
-            timeline = Timeline(current.translate())
+            if replaced:
+                current = current.rebased(replaced)
+            timeline = Timeline(current.translate(partial(self.preview, job) if is_first else None))
             _ = timeline.translation.listing
             index = choose(timeline)
             timeline.reach(index, job.progress)
@@ -169,7 +193,7 @@ class Document(QObject):
         self.jobs.start("open", title, work, show, partial(self.refused.emit, experiment))
 
     def _replace(self, frame: Frame) -> None:
-        self.jobs.cancel("move", "ahead", "align", "check", "run", "reduce")
+        self.jobs.cancel("move", "ahead", "align", "check", "run", "reduce", "search")
         self.watch, self.verdicts = Watch(), {}
         self.frame, self.target = frame, frame.position
         for signal in (self.opened, self.moved, self.advanced, self.annotated, self.selected):

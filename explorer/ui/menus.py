@@ -45,6 +45,7 @@ PASS_MENU = (
     "Edit Pipeline…",
     "Edit IR at This Step…",
     "Pin This Step",
+    "Hide Unchanged Passes",
     "",
 )
 
@@ -68,6 +69,7 @@ def _file(window: "Window") -> Menu:
         Command("Open Folder…", "Ctrl+Shift+O", opening.ask_folder, always=True),
         Command("Open the Samples", "Ctrl+Shift+N", opening.open_samples, always=True),
         Command("Reload", "Ctrl+R", opening.reload),
+        Command("Files Beside the Shader", "Ctrl+Shift+F", opening.offer_siblings),
         None,
         Command("Open Workspace…", "Ctrl+Shift+W", workspaces.ask_to_open, always=True),
         Command("Save Workspace", "Ctrl+S", workspaces.save),
@@ -98,11 +100,12 @@ def _edit(window: "Window") -> Menu:
 
 
 def _view(window: "Window") -> Menu:
-    ir, guest = window.bench.ir, window.bench.guest
+    ir, guest, passes = window.bench.ir, window.bench.guest, window.bench.passes
     return (
         Command("Swap Guest and IR", "Space", window.navigation.swap_guest_and_ir),
         Command("Fold Unchanged Lines", "Ctrl+U", ir.set_folds, lambda: ir.folds),
         Command("Side by Side", "Ctrl+Y", ir.set_side_by_side, lambda: ir.side_by_side),
+        Command("Hide Unchanged Passes", "Ctrl+H", passes.set_terse, lambda: passes.terse),
         Command("Machine Words", "Ctrl+Shift+M", guest.set_shows_words, lambda: guest.shows_words),
         None,
         Command("Dark Theme", "Ctrl+T", window.set_dark, window.is_dark, always=True),
@@ -114,7 +117,7 @@ def _view(window: "Window") -> Menu:
 def _go(window: "Window") -> Menu:
     navigation, bench = window.navigation, window.bench
     return (
-        Command("Back", "Esc Alt+Left", navigation.back),
+        Command("Back", "Esc Alt+Left", window.go_back),
         Command("Forward", "Shift+Esc Alt+Right", navigation.forward),
         Command("Go To…", "G Ctrl+G", navigation.ask_place),
         None,

@@ -13,7 +13,10 @@ QToolButton:checked, QToolButton:pressed { background: $selection }
 QToolButton::menu-indicator { image: none }
 QMainWindow::separator { background: $window; width: 4px; height: 4px }
 QMainWindow::separator:hover { background: $accent }
-QDockWidget::title { background: $window; padding: 5px 6px }
+QLineEdit {
+    background: $surface; border: 1px solid $border; border-radius: 3px; padding: 2px 3px
+}
+QLineEdit:focus { border-color: $accent }
 QTabBar { qproperty-drawBase: 0 }
 QTabBar::tab {
     background: $window; color: $muted; padding: 5px 8px 3px; border-bottom: 2px solid $window
@@ -21,6 +24,7 @@ QTabBar::tab {
 QTabBar::tab:hover { color: $text }
 QTabBar::tab:selected { background: $surface; color: $text; border-bottom-color: $accent }
 QTabBar QToolButton { background: $window; padding: 0 }
+QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0 }
 QTableView { outline: 0 }
 QHeaderView { background: $header }
 QHeaderView::section { background: $header; color: $text; border: none; padding: 3px 3px }

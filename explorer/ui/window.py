@@ -17,6 +17,7 @@ from explorer.ui.bars import Status, Tools
 from explorer.ui.commands.batches import Batches
 from explorer.ui.commands.comparing import Comparing
 from explorer.ui.commands.experiments import Experiments
+from explorer.ui.commands.failures import Failures
 from explorer.ui.commands.navigation import Navigation
 from explorer.ui.commands.opening import Opening
 from explorer.ui.commands.running import Running
@@ -31,18 +32,21 @@ from explorer.ui.views.panel import TablePanel
 from explorer.ui.workbench import Workbench
 
 NAME = "Shader Explorer"
+_LARGEST_AT_FIRST = QSize(1920, 1080)
 
 
 class Window(QMainWindow):
     """`home` is the folder for its settings and recovery files. Without one it keeps nothing."""
 
-    def __init__(self, home: Path | None = None) -> None:
+    def __init__(self, home: Path | None = None, size: tuple[int, int] | None = None) -> None:
         super().__init__()
         self.setWindowTitle(NAME)
         self.setWindowIcon(QIcon(str(ICON)))
         self.setAcceptDrops(True)
         self._settings = home and QSettings(str(home / "window.ini"), QSettings.Format.IniFormat)
         self._laid_out = False
+        # A look that comes before the widgets is not applied to each of them twice.
+        self._wear(PALETTES.get(str(self._remembered("theme"))) or theme.preferred())
         self.bench = bench = Workbench(self)
         self.docks = Docks(bench)
         self.stepping = Stepping(bench)
@@ -54,13 +58,16 @@ class Window(QMainWindow):
         self.opening = Opening(bench, self.comparing)
         self.batches = Batches(bench, self.opening)
         self.workspaces = Workspaces(bench, home)
+        self.failures = Failures(bench)
         self.commands = Actions(self.menuBar(), menus.menus(self))
         self.tools = Tools(bench.document, self.commands)
         self.status = Status(bench.document, self.commands["Cancel"])
         self._assemble()
         self._add_panel_menus()
         self._connect()
-        self._restore_look()
+        self._refresh_commands()
+        self._restore_size(size)
+        self.docks.arrange(self.width())
 
     @property
     def busy(self) -> bool:
@@ -68,6 +75,11 @@ class Window(QMainWindow):
         return (
             bool(self.bench.document.jobs.running.keys() - {"align"}) or self.bench.flow.graph.busy
         )
+
+    @property
+    def preparing(self) -> bool:
+        """Whether other steps are being made ready to show."""
+        return "align" in self.bench.document.jobs.running or self.bench.flow.graph.preparing
 
     def open(
         self, paths: list[str], given: Experiment | None = None, step: str | None = None
@@ -83,22 +95,32 @@ class Window(QMainWindow):
         self.tools.search.setFocus()
         self.tools.search.selectAll()
 
+    def go_back(self) -> None:
+        """In the search box, Esc only leaves it."""
+        if self.focusWidget() is self.tools.search:
+            next((each for each in self.bench.code if each.on_screen), self.bench.flow).setFocus()
+        else:
+            self.navigation.back()
+
     def is_dark(self) -> bool:
         return theme.current() is DARK
 
     def set_dark(self, dark: bool) -> None:
         self._wear(DARK if dark else LIGHT)
+        self.tools.draw_icons()
         if self._settings:
             self._settings.setValue("theme", theme.current().name)
 
     def reset_layout(self) -> None:
-        self.docks.arrange(self.docks.width(), self.docks.height())
+        self.docks.arrange(self.width())
+        self.docks.apportion(self.docks.width(), self.docks.height())
 
     def _assemble(self) -> None:
         centre = QWidget()
         column = QVBoxLayout(centre)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
+        column.addWidget(self.bench.recovery_banner)
         column.addWidget(self.bench.banner)
         column.addWidget(self.docks, 1)
         self.setCentralWidget(centre)
@@ -120,11 +142,12 @@ class Window(QMainWindow):
                 )
         for code in bench.code:
             commands.offer_on(code.view, menus.CONTEXT_MENU)
-        # The graph has its own use for Space.
+        bench.flow.graph.more_actions = [commands[text] for text in menus.CONTEXT_MENU if text]
+        # Elsewhere, Space presses a button.
         swap = commands["Swap Guest and IR"]
         swap.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-        for code in bench.code:
-            code.addAction(swap)
+        for panel in (*bench.code, bench.flow):
+            panel.addAction(swap)
         self.menuBar().addMenu("Gr&aph").addActions(bench.flow.graph.actions())
         about = menus.Command("Keys and Version", "F1", partial(show_keys, self), always=True)
         commands.add(self.menuBar().addMenu("&Help"), about)
@@ -134,24 +157,26 @@ class Window(QMainWindow):
         self.tools.search.returnPressed.connect(self._search)
         bench.inspector.list_wanted.connect(bench.rewrites.open_list)
         document.jobs.failed.connect(lambda error: bench.banner.fail(explanation(error)))
+        bench.flow.graph.failed.connect(bench.banner.fail)
         document.opened.connect(self._retitle)
         for signal in (document.annotated, document.watched):
             signal.connect(self._refresh_commands)
 
-    def _restore_look(self) -> None:
-        chosen = PALETTES.get(str(self._remembered("theme")))
-        self._wear(chosen or theme.preferred())
-        self._refresh_commands()
+    def _restore_size(self, size: tuple[int, int] | None) -> None:
         geometry = self._remembered("geometry")
-        if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
-            self.resize(self.screen().availableSize().boundedTo(QSize(1920, 1080)))
+        if size:
+            self.resize(*size)
+        elif not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
+            room = self.screen().availableSize()
+            self.resize(room.boundedTo(_LARGEST_AT_FIRST))
+            if room.height() <= _LARGEST_AT_FIRST.height():
+                self.setWindowState(Qt.WindowState.WindowMaximized)
 
     def _wear(self, palette: Palette) -> None:
         """A style sheet fixes the colours that it finds, so it is off while they change."""
         self.setStyleSheet("")
         theme.apply(palette)
         self.setStyleSheet(style_sheet(palette))
-        self.tools.draw_icons()
 
     def _remembered(self, key: str) -> object:
         return self._settings.value(key) if self._settings else None
@@ -174,7 +199,7 @@ class Window(QMainWindow):
     def showEvent(self, event: QShowEvent) -> None:
         if not self._laid_out:
             self._laid_out = True
-            self.docks.arrange(self.width(), self.height())
+            self.docks.apportion(self.width(), self.height())
             if isinstance(state := self._remembered("docks"), QByteArray):
                 self.docks.restore(state)
             self.bench.ir.setFocus()

@@ -30,6 +30,7 @@ class Workbench:
     def __init__(self, window: QWidget) -> None:
         self.window = window
         self.banner = Banner()
+        self.recovery_banner = Banner()
         self.document = document = Document(window)
         self.shaders = ShadersPanel(document)
         self.passes = PassesPanel(document)

@@ -6,7 +6,6 @@ from contextlib import closing
 from functools import partial
 
 from explorer.engine.batch.results import Result, read_results
-from explorer.engine.batch.runner import run_batch
 from explorer.ui.commands.opening import Opening
 from explorer.ui.jobs import Job
 from explorer.ui.views.batch import Finding, Findings, findings
@@ -43,6 +42,8 @@ class Batches:
         rows = [row for row in shaders.rows if row.location not in shaders.results]
 
         def work(job: Job) -> Findings:
+            from explorer.engine.batch.runner import run_batch
+
             shown, posted = len(results), time.monotonic()
             settings = experiment.current().effective_settings
             with closing(run_batch(rows, settings, cancelled=lambda: job.cancelled)) as run:

@@ -13,7 +13,7 @@ from explorer.guest.state import State
 from explorer.guest.state_file import parse_state, state_to_json
 from explorer.ir.program import Isa, Stage
 from explorer.ir.text.printer import format_program
-from explorer.ui.dialogs.choices import Setting, ask_settings
+from explorer.ui.dialogs.choices import Setting, Switch, ask_settings
 from explorer.ui.dialogs.decode import DecodeForm
 from explorer.ui.dialogs.pipeline import PipelineForm
 from explorer.ui.dialogs.text import TextForm
@@ -21,7 +21,6 @@ from explorer.ui.jobs import explanation
 from explorer.ui.workbench import Workbench
 
 _JSON = "JSON (*.json);;All files (*)"
-_BOTH = (True, False)
 
 
 class Experiments:
@@ -44,7 +43,9 @@ class Experiments:
             return
         slots = list(slots_of(frame.experiment, frame.translation))
         slots[marked] = slot = slots[marked]._replace(on=not slots[marked].on)
-        self._change(slots=tuple(slots))
+        self._bench.passes.hold(marked)
+        changed = frame.experiment.changed(slots=tuple(slots))
+        self._document.retranslate(changed, slot.name if slot.on else None)
         self._bench.say(f"{slot.name} is switched {'on' if slot.on else 'off'}.")
 
     def edit_pipeline(self) -> None:
@@ -113,13 +114,13 @@ class Experiments:
 
     def edit_host(self) -> None:
         host = self._experiment.settings.host
-        settings = {
+        settings: dict[str, Setting | Switch] = {
             "storage_alignment": Setting(
                 "Storage alignment", (4, 16, 32, 64, 256), host.storage_alignment
             ),
-            "float16": Setting("16-bit floats", _BOTH, host.float16),
-            "float64": Setting("64-bit floats", _BOTH, host.float64),
-            "int64": Setting("64-bit integers", _BOTH, host.int64),
+            "float16": Switch("16-bit floats", host.float16),
+            "float64": Switch("64-bit floats", host.float64),
+            "int64": Switch("64-bit integers", host.int64),
             "subgroup_size": Setting(
                 "Subgroup size", (None, 4, 8, 16, 32, 64), host.subgroup_size, "as the guest's"
             ),
@@ -137,11 +138,11 @@ class Experiments:
 
     def edit_guest(self) -> None:
         chosen, unset = self._experiment.settings, "as the file says"
-        settings = {
+        settings: dict[str, Setting | Switch] = {
             "isa": Setting("Instruction set", (None, *get_args(Isa)), chosen.isa, unset),
             "stage": Setting("Stage", (None, *get_args(Stage)), chosen.stage, unset),
             "driver": Setting("Driver", (None, *DRIVERS), chosen.driver, unset),
-            "verify": Setting("Verify every step", _BOTH, chosen.verify),
+            "verify": Switch("Verify every step", chosen.verify),
         }
         hint = "For a dump that does not say, or was guessed wrongly."
         ask_settings(
@@ -158,7 +159,12 @@ class Experiments:
             bundled.get(str(p).replace("-", "_"), p) for p in self._experiment.settings.plugins
         ]
         paths = {str(path): path for path in (*bundled.values(), *loaded)}
-        settings = {key: Setting(path.name, _BOTH, path in loaded) for key, path in paths.items()}
+        settings = {
+            key: Switch(
+                path.name, path in loaded, _summary(path) if path in bundled.values() else key
+            )
+            for key, path in paths.items()
+        }
 
         def apply(chosen: dict[str, Any]) -> None:
             self._change(plugins=tuple(paths[key] for key, wanted in chosen.items() if wanted))
@@ -171,3 +177,8 @@ class Experiments:
         frame = self._document.frame
         isa = frame.translation.shader.isa if frame else "maxwell"
         DecodeForm(self._bench.window, isa, QApplication.clipboard().text()).open()
+
+
+def _summary(plugin: Path) -> str:
+    """The first line of a bundled plugin's docstring."""
+    return plugin.read_text(encoding="utf-8").partition("\n")[0].strip('"')

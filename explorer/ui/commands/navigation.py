@@ -8,6 +8,7 @@ from explorer.engine.selection import NOTHING, Marks, Selection, Visit, marks_of
 from explorer.engine.slices import DataFlow
 from explorer.engine.timeline import Position
 from explorer.engine.workspace import Bookmark
+from explorer.graph.subjects import GraphKind
 from explorer.ir.operands import Register
 from explorer.ir.program import Inst
 from explorer.ui.dialogs.form import ask_line
@@ -141,6 +142,11 @@ class Navigation:
         next(panel for panel in self._bench.code if panel.title == title).wanted.emit()
 
     def swap_guest_and_ir(self) -> None:
+        """In the graph if that has the focus, and else among the code views."""
+        if self._bench.focused is self._bench.flow:
+            graph = self._bench.flow.graph
+            graph.set_kind(GraphKind.IR if graph.kind is GraphKind.GUEST else GraphKind.GUEST)
+            return
         panel = self._bench.ir if self._bench.guest.on_screen else self._bench.guest
         panel.wanted.emit()
         panel.setFocus()

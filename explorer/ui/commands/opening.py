@@ -104,11 +104,19 @@ class Opening:
     def open(self, experiment: Experiment, step: str | None, dumps: _Offers | None = None) -> None:
         if experiment.path.parent == SAMPLES and not experiment.state_file:
             experiment = experiment._replace(state_file=experiment.path.with_suffix(".json"))
-        self._document.open(Workspace(experiment, step), partial(self._offer_more, dumps or {}))
+        workspace = self._document.work_on(experiment.location) or Workspace(experiment, step)
+        self._document.open(workspace, partial(self._offer_more, dumps or {}))
 
     def reload(self) -> None:
         self._watch()
         self._document.retranslate(self._document.shown.experiment)
+
+    def offer_siblings(self) -> None:
+        experiment = self._document.shown.experiment
+        if offers := self._siblings(experiment):
+            self._bench.banner.offer(f"There is more beside {experiment.path.name}.", offers)
+        else:
+            self._bench.say(f"No state or other dump lies beside {experiment.path.name}.")
 
     def listed_experiment(self, location: str) -> Experiment:
         """With the state that came with the list, and the host and plugins that are in use now."""
@@ -136,25 +144,29 @@ class Opening:
             self._watcher.addPaths(paths)
 
     def _refuse(self, experiment: Experiment, error: Exception) -> None:
-        offers: _Offers = {}
+        readings = {}
         if isinstance(error, AmbiguousFormat):
-            for name, summary in error.choices.items():
-                offers[f"Read as {summary or name}"] = partial(
-                    self.open, experiment.changed(format=name), None
-                )
+            choices = error.choices.items()
+            readings = {text or name: experiment.changed(format=name) for name, text in choices}
         elif "--isa" in str(error):
-            for isa in get_args(Isa):
-                offers[f"Read as {isa}"] = partial(self.open, experiment.changed(isa=isa), None)
+            readings = {isa: experiment.changed(isa=isa) for isa in get_args(Isa)}
+        offers: _Offers = {
+            f"Read as {text}": partial(self._document.open, Workspace(each))
+            for text, each in readings.items()
+        }
         self._bench.banner.fail(explanation(error), offers)
         self._bench.shaders.show_rows()
 
     def _offer_more(self, dumps: _Offers) -> None:
-        experiment, banner = self._document.shown.experiment, self._bench.banner
+        banner = self._bench.banner
         if dumps:
             banner.offer(
                 "The folder holds several IR dumps, which may be one for each pass.", dumps
             )
-            return
+        elif banner.isHidden() and self._siblings(self._document.shown.experiment):
+            self.offer_siblings()
+
+    def _siblings(self, experiment: Experiment) -> _Offers:
         offers: _Offers = {}
         state = experiment.path.with_suffix(".json")
         if experiment.path.is_file() and state.is_file() and not experiment.state_file:
@@ -163,8 +175,7 @@ class Opening:
             offers[f"{'Compare with' if sibling.opens else 'Show'} {sibling.kind}"] = partial(
                 self._show_sibling, sibling
             )
-        if offers:
-            banner.offer(f"There is more beside {experiment.path.name}.", offers)
+        return offers
 
     def _use_state(self, path: Path) -> None:
         self._document.retranslate(self._document.shown.experiment._replace(state_file=path))

@@ -89,6 +89,11 @@ class Stepping:
         def report() -> None:
             if stops:
                 self._bench.say(f"Stopped: {stops[0].message}")
+            elif document.target == here:
+                other = "Shift+F5 runs back" if direction > 0 else "F5 runs on"
+                self._bench.say(
+                    f"This is the {'last' if direction > 0 else 'first'} step. {other}."
+                )
 
         document.seek(find, report)
 

@@ -2,19 +2,24 @@
 
 from collections.abc import Callable
 from functools import partial
-from os.path import getmtime
 from pathlib import Path
 from tempfile import gettempdir
-from uuid import uuid4
+from typing import NamedTuple
 
-from PySide6.QtCore import QDir, QLockFile, QTimer
+from PySide6.QtCore import QTimer
 
 from explorer.engine.workspace import SUFFIX, Workspace, load_workspace, save_workspace
 from explorer.ui.jobs import Job
+from explorer.ui.recovery import Recovery, shader_name
 from explorer.ui.workbench import Workbench
 
 AUTOSAVE_DELAY_MS = 2000
 _WORKSPACES = {SUFFIX: "Workspace"}
+
+
+class _Saved(NamedTuple):
+    path: Path
+    typed: tuple[object, ...]
 
 
 class Workspaces:
@@ -24,13 +29,13 @@ class Workspaces:
         self._bench = bench
         self._document = document = bench.document
         self._spare = (home or Path(gettempdir())) / "shaders"
-        self._saved: tuple[str, Path] | None = None
-        """The shader whose workspace has a file, and that file."""
-        self._recovery = home and home / "recovery" / f"{uuid4().hex}{SUFFIX}"
+        self._saved: dict[str, _Saved] = {}
+        """By the location of the shader."""
+        self._recovery = home and Recovery(home / "recovery")
         self._autosave = QTimer(document, singleShot=True, interval=AUTOSAVE_DELAY_MS)
-        self._autosave.timeout.connect(self.keep_for_recovery)
-        self._lock = self._recovery and _lock_of(self._recovery)
-        for signal in (document.moved, document.annotated) if home else ():
+        self._autosave.timeout.connect(self._keep)
+        document.leaving.connect(self._leave)
+        for signal in (document.moved, document.annotated):
             signal.connect(self._autosave.start)
 
     def ask_to_open(self) -> None:
@@ -43,7 +48,7 @@ class Workspaces:
         def show(workspace: Workspace) -> None:
             experiment = workspace.experiment
             workspace = workspace._replace(step=step or workspace.step)
-            self._saved = experiment.location, path
+            self._saved[experiment.location] = _Saved(path, workspace.typed)
             if plugins := experiment.settings.plugins:
                 bare = workspace._replace(
                     experiment=experiment.changed(plugins=(), slots=None, edits=()), step=None
@@ -67,8 +72,8 @@ class Workspaces:
         )
 
     def save(self) -> None:
-        if self._saved and self._saved[0] == self._document.shown.experiment.location:
-            self._save(self._saved[1])
+        if saved := self._saved.get(self._document.shown.experiment.location):
+            self._save(saved.path)
         else:
             self.save_as()
 
@@ -84,50 +89,54 @@ class Workspaces:
             save_workspace(workspace, path)
 
         def done(_: None) -> None:
-            self._saved = workspace.experiment.location, path
+            self._saved[workspace.experiment.location] = _Saved(path, workspace.typed)
             self._bench.say(f"Saved {path}")
 
         self._document.jobs.start("save", f"Saving {path.name}", work, done)
 
-    def keep_for_recovery(self) -> None:
-        workspace, path, lock = self._document.workspace, self._recovery, self._lock
-        if (
-            path
-            and lock
-            and (lock.isLocked() or (QDir().mkpath(str(path.parent)) and lock.tryLock(0)))
-        ):
-            self._document.jobs.start(
-                "autosave", "", lambda _: save_workspace(workspace, path), lambda _: None
-            )
-
     def offer_recovery(self) -> None:
-        """A file whose lock can be taken belongs to a window that is no longer running."""
-        kept = (
-            sorted(self._recovery.parent.glob(f"*{SUFFIX}"), key=getmtime) if self._recovery else []
-        )
-        path = next((each for each in reversed(kept) if _lock_of(each).tryLock(0)), None)
-        if path is None:
+        path = self._recovery and self._recovery.newest_orphan()
+        if not path:
             return
 
+        def discard() -> None:
+            path.unlink(missing_ok=True)
+            self.offer_recovery()
+
         def restore(workspace: Workspace) -> None:
-            self._document.open(workspace, partial(path.unlink, missing_ok=True))
+            self._document.open(workspace, discard)
 
         offers: dict[str, Callable[[], object]] = {
             "Restore": partial(self._load, path, restore),
-            "Discard": partial(path.unlink, missing_ok=True),
+            "Discard": discard,
         }
-        self._bench.banner.offer(
-            "The window did not close properly last time. Its work was kept.", offers
-        )
+        message = f"An earlier window left unsaved work on {shader_name(path)}."
+        self._bench.recovery_banner.offer(message, offers)
 
     def close(self) -> None:
+        if self._recovery:
+            if self._document.frame:
+                self._leave()
+            self._recovery.close()
+
+    def _keep(self) -> None:
+        recovery, workspace = self._recovery, self._document.workspace
+        if recovery:
+            self._document.jobs.start(
+                "autosave", "", lambda job: recovery.keep(workspace, job.progress), lambda _: None
+            )
+
+    def _leave(self) -> None:
+        """What was typed and not saved outlives the shader's turn, and the window."""
         self._autosave.stop()
-        if self._recovery and self._lock and self._lock.isLocked():
-            self._recovery.unlink(missing_ok=True)
-            self._lock.unlock()
-
-
-def _lock_of(path: Path) -> QLockFile:
-    lock = QLockFile(f"{path}.lock")
-    lock.setStaleLockTime(0)
-    return lock
+        self._document.jobs.cancel("autosave")
+        workspace = self._document.workspace
+        saved = self._saved.get(workspace.experiment.location)
+        if (
+            self._recovery
+            and any(workspace.typed)
+            and not (saved and saved.typed == workspace.typed)
+        ):
+            self._recovery.keep(workspace)
+        elif self._recovery:
+            self._recovery.drop(workspace)

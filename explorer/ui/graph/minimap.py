@@ -16,6 +16,10 @@ SHARE_OF_VIEW = 0.1
 MIN_MARKER_HEIGHT = 4
 
 
+def room_taken(view_width: float) -> float:
+    return min(MAX_WIDTH, view_width * SHARE_OF_VIEW)
+
+
 class Minimap(QWidget):
     """A tall graph is stretched sideways, or it would be a line."""
 
@@ -34,9 +38,7 @@ class Minimap(QWidget):
         self, overview: Overview, look: Look, bounds: Rect, area: Rect, room: QRectF
     ) -> None:
         tallest = max(MIN_SIDE, room.height() - 2 * MARGIN)
-        scale = min(
-            min(MAX_WIDTH, room.width() * SHARE_OF_VIEW) / bounds.width, tallest / bounds.height
-        )
+        scale = min(room_taken(room.width()) / bounds.width, tallest / bounds.height)
         width = round(max(MIN_SIDE, bounds.width * scale))
         height = round(max(MIN_SIDE, bounds.height * scale))
         self.setGeometry(round(room.right()) - width - MARGIN, MARGIN, width, height)

@@ -1,8 +1,7 @@
 """Paints a scene that is too small to read, in a few calls however many blocks it has."""
 
 from collections import defaultdict
-from collections.abc import Set
-from itertools import pairwise
+from itertools import compress, count, pairwise
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
@@ -11,7 +10,7 @@ from explorer.graph.drawing import LINE_SIGNS, LOOP_OPACITY, Look, edge_stroke, 
 from explorer.graph.geometry import Rect
 from explorer.graph.model import Edge, Focus, Mark
 from explorer.graph.qt_canvas import qt_rect
-from explorer.graph.scene import Scene
+from explorer.graph.scene import Scene, Spot
 
 MAX_EDGES = 1500
 """With more in view, an edge is shorter than a pixel or lost among the others."""
@@ -22,26 +21,26 @@ class Overview:
         self.scene = scene
         self._blocks = [qt_rect(rect) for rect in scene.layout.blocks]
         self._segments: dict[int, list[QLineF]] = {}
-        self._holding: dict[Focus, Set[int]] = {}
+        self._holding: dict[Focus, dict[int, list[QRectF]]] = {}
 
     def paint(self, painter: QPainter, look: Look, area: Rect, outlined: bool) -> None:
         """Blocks too small for an outline are filled with its colour."""
         if outlined:
             self._paint_loops(painter, look, area)
         self._paint_edges(painter, look, area)
-        self._holding = {focus: self._blocks_holding(focus) for focus in (look.lit, look.kept)}
-        groups: defaultdict[tuple[Mark, bool, bool], list[QRectF]] = defaultdict(list)
-        lit, kept, blocks = (
-            self._holding[look.lit],
-            self._holding[look.kept],
-            self.scene.graph.blocks,
-        )
+        self._holding = {focus: self._lines_holding(focus) for focus in (look.lit, look.kept)}
+        groups: defaultdict[tuple[Mark, bool], list[QRectF]] = defaultdict(list)
+        lit, kept = self._holding[look.lit], self._holding[look.kept]
+        lit_lines: list[QRectF] = []
         for block in self.scene.blocks.touching(area):
             dimmed = bool(kept) and block not in kept
-            groups[blocks[block].mark, block in lit, dimmed].append(self._blocks[block])
-        for key in sorted(groups, key=lambda key: (key[1], key[0] in LINE_SIGNS)):
+            groups[self.scene.graph.blocks[block].mark, dimmed].append(self._blocks[block])
+            lit_lines += lit.get(block, ())
+        for key in sorted(groups, key=lambda key: key[0] in LINE_SIGNS):
             ink, fill = _block_colours(look, *key)
             _paint_rects(painter, groups[key], ink, fill if outlined else ink)
+        if lit_lines:
+            _paint_rects(painter, lit_lines, look.palette.exec_mask, look.palette.exec_mask)
         if look.selected:
             fill = look.palette.selection if outlined else look.palette.accent
             _paint_rects(painter, [self._blocks[look.selected.block]], look.palette.accent, fill)
@@ -58,11 +57,16 @@ class Overview:
             if rect.height() >= room.height() and rect.width() >= room.horizontalAdvance(title):
                 painter.drawText(QPointF(rect.left(), rect.top() + room.ascent()), title)
 
-    def _blocks_holding(self, focus: Focus) -> Set[int]:
+    def _lines_holding(self, focus: Focus) -> dict[int, list[QRectF]]:
+        """By block."""
         if focus in self._holding:
             return self._holding[focus]
-        blocks = self.scene.graph.blocks if focus else ()
-        return {index for index, block in enumerate(blocks) if any(map(focus.holds, block.lines))}
+        found: dict[int, list[QRectF]] = {}
+        for index, block in enumerate(self.scene.graph.blocks if focus else ()):
+            for number in compress(count(), map(focus.holds, block.lines)):
+                rect = self.scene.spot_rect(Spot(index, number))
+                found.setdefault(index, []).append(qt_rect(rect))
+        return found
 
     def _paint_loops(self, painter: QPainter, look: Look, area: Rect) -> None:
         tint = QColor(look.palette.back_edge)
@@ -87,10 +91,8 @@ class Overview:
             painter.drawLines(segments)
 
 
-def _block_colours(look: Look, mark: Mark, lit: bool, dimmed: bool) -> tuple[str, str]:
+def _block_colours(look: Look, mark: Mark, dimmed: bool) -> tuple[str, str]:
     palette = look.palette
-    if lit:
-        return palette.exec_mask, palette.lit
     if dimmed or mark is Mark.UNREACHED:
         return palette.faint, palette.canvas
     return mark_colours(mark, palette) if mark in LINE_SIGNS else (palette.region, palette.surface)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt, QTimer, Signal
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFileDialog, QMenu, QVBoxLayout, QWidget
 
 from explorer.engine.translation import Step, Translation
@@ -26,11 +27,14 @@ class GraphPanel(QWidget):
     settled = Signal()
     """The graph that was last asked for is on screen."""
     reported = Signal(str)
+    failed = Signal(str)
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.view = GraphView()
         self.kind = GraphKind.IR
+        self.more_actions: list[QAction] = []
+        """They head the context menu."""
         self._graphs: Graphs | None = None
         self._position: tuple[Step, int | None] | None = None
         self._slice_root: int | None = None
@@ -44,6 +48,7 @@ class GraphPanel(QWidget):
         self._worker = SceneWorker(self)
         self._worker.ready.connect(self._show)
         self._worker.finished.connect(self.reported)
+        self._worker.failed.connect(self.failed)
         self.controls = Controls(self)
         self._busy_timer = QTimer(self, singleShot=True, interval=BUSY_DELAY_MS)
         self._busy_timer.timeout.connect(self._show_busy)
@@ -64,6 +69,10 @@ class GraphPanel(QWidget):
     @property
     def busy(self) -> bool:
         return self._worker.busy
+
+    @property
+    def preparing(self) -> bool:
+        return self._worker.preparing
 
     def show_step(self, translation: Translation, step: Step, rewrites: int | None = None) -> None:
         if self._graphs is None or self._graphs.translation is not translation:
@@ -143,7 +152,7 @@ class GraphPanel(QWidget):
             self.export(Path(name if Path(name).suffix else name + filters.get(chosen, ".svg")))
 
     def export(self, path: Path) -> None:
-        """Saves the graph with its folds and highlights; `reported` says how it went."""
+        """Saves the graph with its folds and highlights; `reported` or `failed` follows."""
         scene, shown = self.view.scene, self.view.look
 
         def save() -> str:
@@ -152,6 +161,14 @@ class GraphPanel(QWidget):
             return f"Saved {path}"
 
         self._worker.run(save)
+
+    def selected_text(self) -> str:
+        """The selected line, or all of the selected block."""
+        if (spot := self.view.look.selected) is None:
+            return ""
+        lines = self.view.scene.graph.blocks[spot.block].lines
+        chosen = lines if spot.line is None else [lines[spot.line]]
+        return "".join(f"{line.text}\n" for line in chosen)
 
     def shutdown(self) -> None:
         self._worker.shutdown()
@@ -207,7 +224,8 @@ class GraphPanel(QWidget):
             self.view.show_message(f"No graph: {result.problem}.")
         elif result.scene is not self.view.scene:
             same_picture = last is not None and last.subject.value == order.subject.value
-            self.view.show_scene(result.scene, hold_still=same_picture)
+            same_kind = last is not None and last.subject.kind is order.subject.kind
+            self.view.show_scene(result.scene, same_picture and (same_kind or self.view.steered))
             if self._reveal_when_ready or not same_picture:
                 self._reveal_selection()
             if result.problem:
@@ -250,5 +268,7 @@ class GraphPanel(QWidget):
         self.view.pick_at((position.x(), position.y()))
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menu.addActions(self.actions())
+        menu.addActions(self.more_actions)
+        menu.addSeparator()
+        menu.addMenu("Graph").addActions(self.actions())
         menu.popup(self.view.mapToGlobal(position))

@@ -27,7 +27,7 @@ from explorer.graph.walking import counterpart
 from explorer.ui import theme
 from explorer.ui.graph.camera import Camera
 from explorer.ui.graph.film import TEXT_ZOOM, Film
-from explorer.ui.graph.minimap import Minimap
+from explorer.ui.graph.minimap import Minimap, room_taken
 from explorer.ui.graph.overview import Overview
 
 OPENING_ZOOM = 0.75
@@ -61,6 +61,8 @@ class GraphView(QWidget):
         self._minimap_wanted = True
         self.message = ""
         self._untouched = True
+        self.steered = False
+        """Whether the user has moved the view, or selected in it, since it opened at the entry."""
         self._overview = Overview(self.scene)
         self._film = Film()
         self._pressed_at: Point | None = None
@@ -77,6 +79,7 @@ class GraphView(QWidget):
         self.scene, self._overview, self.message = scene, Overview(scene), ""
         self.look = self.look._replace(selected=selected or scene.find(self.look.chosen))
         self._untouched = pair is None
+        self.steered &= pair is not None
         if pair:
             before, after = pair
             before = before if after.line is not None else Spot(before.block)
@@ -98,7 +101,7 @@ class GraphView(QWidget):
         self.look = self.look._replace(selected=spot, chosen=chosen)
         if spot:
             self.camera.reveal(self.scene.spot_rect(spot))
-            self._untouched = False
+            self._steer()
         self._refresh()
 
     def walk(self, step: Callable[[Scene, Spot], Spot]) -> None:
@@ -130,6 +133,8 @@ class GraphView(QWidget):
         scene, area, selected = self.scene, self.camera.area, self.look.selected
         if selected and area.top <= scene.spot_rect(selected).centre[1] <= area.bottom:
             yield selected
+        if scene.graph.blocks and not self.steered:
+            yield Spot(0)
 
         def off_centre(block: int) -> tuple[bool, float]:
             rect = scene.layout.blocks[block]
@@ -142,10 +147,11 @@ class GraphView(QWidget):
     def _open(self) -> None:
         """Show all of a small graph, and the entry of a large one at a size that can be read."""
         camera, bounds = self.camera, self.scene.layout.bounds
-        camera.zoom = max(OPENING_ZOOM, min(1, camera.width / bounds.width))
-        fits = bounds.width * camera.zoom <= camera.width + 1 or not self.scene.graph.blocks
+        width = camera.width - room_taken(camera.width)
+        camera.zoom = max(OPENING_ZOOM, min(1, width / bounds.width))
+        fits = bounds.width * camera.zoom <= width + 1 or not self.scene.graph.blocks
         middle = (bounds if fits else self.scene.layout.blocks[0]).centre[0]
-        camera.pin((middle, bounds.top), (camera.width / 2, 0))
+        camera.pin((middle, bounds.top), (width / 2, 0))
         if self.scene.graph.blocks:
             camera.x = min(camera.x, self.scene.layout.blocks[0].left - 8)
 
@@ -153,8 +159,11 @@ class GraphView(QWidget):
         self.camera.centre_on((point.x(), point.y()))
         self._moved()
 
+    def _steer(self) -> None:
+        self._untouched, self.steered = False, True
+
     def _moved(self) -> None:
-        self._untouched = False
+        self._steer()
         self.camera.keep_within(self.scene.layout.bounds)
         self._refresh()
 
@@ -224,7 +233,7 @@ class GraphView(QWidget):
     def pick_at(self, pixel: Point) -> None:
         if spot := self.scene.spot_at(self.camera.to_scene(pixel)):
             spot = Spot(spot.block) if self.camera.zoom < TEXT_ZOOM else spot
-            self._untouched = False
+            self._steer()
             self.set_look(self.look._replace(selected=spot, chosen=Focus()))
             self.picked.emit(spot)
 

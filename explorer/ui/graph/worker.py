@@ -1,7 +1,7 @@
 """Builds, lays out and exports graphs off the UI thread."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from explorer.graph.model import Graph
 from explorer.graph.scene import Scene, arrange
 from explorer.graph.subjects import Graphs, Subject
 from explorer.ir.diagnostics import InputError
+from explorer.ui.jobs import explanation
 
 KEPT_SCENES = 64
 
@@ -39,6 +40,7 @@ class SceneWorker(QObject):
     ready = Signal(Order, Result)
     finished = Signal(str)
     """A job is over, with what it has to say."""
+    failed = Signal(str)
     _made = Signal(int, Order, Result)
 
     def __init__(self, parent: QObject) -> None:
@@ -48,11 +50,16 @@ class SceneWorker(QObject):
         self._kept: dict[Order, Result] = {}
         self._serial = 0
         self._wanted: Order | None = None
+        self._last: Future[None] | None = None
         self._made.connect(self._receive)
 
     @property
     def busy(self) -> bool:
         return self._wanted is not None
+
+    @property
+    def preparing(self) -> bool:
+        return self._last is not None and not self._last.done()
 
     def request(self, order: Order, likely_next: Sequence[Order] = ()) -> None:
         self.cancel()
@@ -62,7 +69,7 @@ class SceneWorker(QObject):
             self._receive(self._serial, order, self._kept.pop(order))
         for each in (order, *likely_next[: KEPT_SCENES // 2]):
             if each not in self._kept:
-                self._scenes.submit(self._make, self._serial, each)
+                self._last = self._scenes.submit(self._make, self._serial, each)
 
     def cancel(self) -> None:
         self._serial += 1
@@ -97,7 +104,7 @@ class SceneWorker(QObject):
         try:
             self.finished.emit(job())
         except Exception as error:
-            self.finished.emit(_explain(error))
+            self.failed.emit(explanation(error))
 
 
 def _result(order: Order, cancelled: Callable[[], bool]) -> Result:
@@ -111,8 +118,4 @@ def _result(order: Order, cancelled: Callable[[], bool]) -> Result:
         except InputError as error:
             return Result(whole, arrange(shown, layered_layout), str(error))
     except Exception as error:
-        return Result(Graph(), arrange(Graph()), _explain(error))
-
-
-def _explain(error: Exception) -> str:
-    return str(error) if isinstance(error, InputError) else f"internal error: {error!r}"
+        return Result(Graph(), arrange(Graph()), explanation(error))

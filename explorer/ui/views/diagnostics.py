@@ -1,5 +1,7 @@
 """The diagnostics of the selected step and of those before it."""
 
+from collections import Counter
+
 from explorer.engine.selection import of_record
 from explorer.engine.timeline import Position
 from explorer.ir.diagnostics import Diagnostic
@@ -33,7 +35,14 @@ class DiagnosticsPanel(TablePanel[_Reported]):
         super().__init__(document)
         self.set_table(Table(self.title, _COLUMNS, self._describe, self._choose))
         self._names: list[str] = []
-        document.moved.connect(lambda: self.show_count(len(document.shown.step.diagnostics)))
+        document.moved.connect(self._count)
+
+    def _count(self) -> None:
+        found = Counter(each.severity for each in self.document.shown.step.diagnostics)
+        counts = [
+            f"{sign} {found[name]:,}" for name, (sign, _) in SEVERITIES.items() if name in found
+        ]
+        self.retitled.emit(f"{self.title} ({' '.join(counts)})" if counts else self.title)
 
     def refresh(self, frame: Frame) -> None:
         self._names = frame.timeline.names

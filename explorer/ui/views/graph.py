@@ -1,13 +1,21 @@
 """Joins the graph to the document."""
 
+from functools import partial
+
 from explorer.engine.selection import Marks, Selection
 from explorer.engine.timeline import GUEST
+from explorer.frontends.interface import front_end
+from explorer.frontends.listing import Listing
+from explorer.graph.build.guest import guest_graph
 from explorer.graph.model import Focus, Line
+from explorer.graph.scene import arrange
 from explorer.graph.subjects import GraphKind
+from explorer.guest.shader import Shader
 from explorer.ir.operands import Value
 from explorer.ui.document import Document, Frame
 from explorer.ui.graph.panel import GraphPanel
-from explorer.ui.views.panel import Panel
+from explorer.ui.jobs import Job
+from explorer.ui.views.panel import NOTHING_OPEN, Panel
 
 
 class FlowPanel(Panel):
@@ -20,6 +28,8 @@ class FlowPanel(Panel):
         self._at_guest = False
         self.graph.picked.connect(self._pick)
         self.graph.reported.connect(document.said)
+        document.preview = self._preview
+        document.refused.connect(self._drop_preview)
         document.marked.connect(self._show_marks)
         document.opened.connect(self._show_marks)
 
@@ -40,13 +50,26 @@ class FlowPanel(Panel):
         values = frozenset([inst.id] if inst else [])
         self.graph.set_selection(_focus(Marks(values, frozenset(selection.addresses))))
 
+    def chosen_text(self) -> str:
+        return self.graph.selected_text()
+
+    def _preview(self, job: Job, shader: Shader, listing: Listing) -> None:
+        """Lifting a large shader takes as long again as this."""
+        scene = arrange(guest_graph(listing, front_end(shader.isa).flow_graph(shader), shader.isa))
+        job.post(partial(self.graph.view.show_scene, scene, hold_still=False))
+
+    def _drop_preview(self) -> None:
+        if self.document.frame is None:
+            self.graph.show_message(NOTHING_OPEN)
+
     def _show_marks(self) -> None:
         self.graph.set_lit(_focus(self.document.lit))
         self.graph.set_slice(_focus(self.document.slice))
 
     def _pick(self, line: Line) -> None:
         value = None if line.value is None else Value(line.value)
-        self.document.select(Selection(value, line.addresses))
+        if self.document.frame:
+            self.document.select(Selection(value, line.addresses))
 
 
 def _focus(marks: Marks) -> Focus:

@@ -42,6 +42,8 @@ class GuestPanel(CodePanel):
             self.view.set_rows(
                 len(lines) and len(lines) + 1, columns, "The file holds no guest code."
             )
+        lit = (line_index(listing, address) for address in self.document.lit.addresses)
+        self.view.ruler.mark((row for row in lit if row is not None), self.view.count)
         self.view.viewport().update()
 
     def find_selection(self, frame: Frame) -> int | None:

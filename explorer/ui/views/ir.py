@@ -7,7 +7,7 @@ from explorer.engine.selection import Selection, at, of_block, of_inst
 from explorer.ir.program import Block, Inst
 from explorer.ir.text.printer import format_inst
 from explorer.ui.document import Document, Frame
-from explorer.ui.views.panel import CodePanel
+from explorer.ui.views.panel import CodePanel, watched_note
 from explorer.ui.widgets.code_painter import Cell, CodeRow, Columns
 from explorer.ui.widgets.plain import counted
 
@@ -30,7 +30,6 @@ class IrPanel(CodePanel):
         self._lit: set[int] = set()
         self._sides: tuple[int, ...] = (AFTER,)
         self._effects: frozenset[int] = frozenset()
-        document.marked.connect(self._unfold_marks)
 
     def set_folds(self, folds: bool) -> None:
         self.folds = folds
@@ -51,8 +50,8 @@ class IrPanel(CodePanel):
         held = anchor and alignment.line_of(anchor[0])
         chosen = alignment.line_of(self.document.selection)
         self._opened = {line for line in (held, chosen) if line is not None}
-        self._lit = self._marked_lines()
-        self._context = roomiest_context(alignment.marks, self.view.page)
+        self._lit = alignment.lines_of(self.document.lit.values | self.document.slice.values)
+        self._context = roomiest_context(alignment.marks, self._opened | self._lit, self.view.page)
         self._fold()
         if anchor and held is not None:
             self.view.verticalScrollBar().setValue(self._folding.row_of(held) - anchor[1])
@@ -140,7 +139,7 @@ class IrPanel(CodePanel):
     def _note(self, inst: Inst, side: int) -> tuple[str, str]:
         alignment = self._frame.alignment
         if watched := self.document.watch.read((alignment.before, alignment.after)[side], inst):
-            return watched.text, "removed" if watched.alarming else "muted"
+            return watched_note(watched)
         if side == BEFORE and inst.id in self._effects and not self._frame.baseline:
             return "side effect", "removed"
         notes = (mark.note for mark in self.document.bookmarks if mark.selection.value == inst.id)
@@ -207,18 +206,6 @@ class IrPanel(CodePanel):
         location = self.document.shown.experiment.location
         return self.view.count > 0 and self._frame.experiment.location == location
 
-    def _marked_lines(self) -> set[int]:
-        values, alignment = (
-            self.document.lit.values | self.document.slice.values,
-            self._frame.alignment,
-        )
-        return alignment.lines_of(values) if values and self._folds_now(alignment) else set()
-
-    def _unfold_marks(self) -> None:
-        showing = self.view.count and self._frame is self.document.frame
-        if showing and not self._marked_lines() <= self._lit:
-            self.invalidate()
-
     def _folds_now(self, alignment: Alignment) -> bool:
         return self.folds and alignment.differs
 
@@ -229,6 +216,7 @@ class IrPanel(CodePanel):
         lines = self._frame.translation.listing.lines
         gutter = len(f"{lines[-1].address:04x}") if lines else 4
         self.view.set_rows(len(self._folding), Columns(self._titles(), gutter))
+        self.view.ruler.mark(map(self._folding.row_of, self._lit), self.view.count)
 
     def _titles(self) -> tuple[str, ...]:
         frame = self._frame

@@ -1,13 +1,13 @@
 """What the last step gives: structured IR, GLSL or SPIR-V, linked to the IR and guest code."""
 
-from explorer.engine.output import Form, Output, output_of
-from explorer.engine.timeline import Timeline
+from explorer.engine.output import Form, Output, OutputLine, output_of
+from explorer.engine.timeline import Position, Timeline
 from explorer.ir.diagnostics import Diagnostic
 from explorer.ir.operands import Value
 from explorer.ui.document import Document, Frame
 from explorer.ui.jobs import Job, explanation
 from explorer.ui.views.diagnostics import SEVERITIES
-from explorer.ui.views.panel import CodePanel
+from explorer.ui.views.panel import CodePanel, watched_note
 from explorer.ui.widgets.code_painter import Cell, CodeRow, Columns
 from explorer.ui.widgets.plain import counted
 
@@ -30,6 +30,7 @@ class OutputPanel(CodePanel):
         if timeline is self._timeline and (
             self.output.lines or self._form in document.jobs.running
         ):
+            self._mark_lit()
             return
         self._timeline = timeline
 
@@ -59,10 +60,23 @@ class OutputPanel(CodePanel):
         language = "ir" if self._form == "structured" else self._form
         reported = next(filter(None, map(self._diagnostics.get, line.values)), None)
         sign, colour = SEVERITIES[reported.severity] if reported else ("", "muted")
-        cell = Cell(
-            line.text, language, " ", fill, dim, reported.message if reported else "", colour
+        note = (reported.message, colour) if reported else self._watched(line)
+        return CodeRow(
+            [Cell(line.text, language, " ", fill, dim, *note)], str(index + 1), sign, colour
         )
-        return CodeRow([cell], str(index + 1), sign, colour)
+
+    def _watched(self, line: OutputLine) -> tuple[str, str]:
+        """Lane values are those of the shown step, so they appear while that is the last."""
+        frame = self.document.shown
+        inst = line.selection.inst_in(frame.program)
+        if inst and frame.position == Position(frame.timeline.last):
+            return watched_note(self.document.watch.read(frame.program, inst))
+        return "", "muted"
+
+    def _mark_lit(self) -> None:
+        lit, lines = self.document.lit.values, self.output.lines
+        rows = (n for n, line in enumerate(lines if lit else ()) if not lit.isdisjoint(line.values))
+        self.view.ruler.mark(rows, len(lines))
 
     def _forget(self) -> None:
         self.document.jobs.cancel(self._form)
@@ -83,4 +97,5 @@ class OutputPanel(CodePanel):
         if output.diagnostics:
             title += f"; {counted(len(output.diagnostics), 'diagnostic')}: {output.diagnostics[0]}"
         self.view.set_rows(count, Columns((title,), len(str(count))))
+        self._mark_lit()
         self.follow_selection(self.document.shown)

@@ -5,6 +5,7 @@ from typing import Generic
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
+from explorer.engine.watch import Reading
 from explorer.ui.document import Document, Frame
 from explorer.ui.widgets.code_painter import CodeRow
 from explorer.ui.widgets.code_view import CodeView
@@ -91,6 +92,7 @@ class CodePanel(Panel):
         self._picking = False
         for signal in (document.selected, document.marked, document.annotated, document.watched):
             signal.connect(self.view.viewport().update)
+        document.marked.connect(self.invalidate)
 
     def row(self, index: int) -> CodeRow:
         raise NotImplementedError
@@ -115,3 +117,8 @@ class CodePanel(Panel):
         self._picking = True
         self.pick(index, column)
         self._picking = False
+
+
+def watched_note(reading: Reading | None) -> tuple[str, str]:
+    """A note for the end of a line, and its colour."""
+    return reading.text if reading else "", "removed" if reading and reading.alarming else "muted"

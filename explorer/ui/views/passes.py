@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
-from explorer.engine.timeline import GUEST, Position, Summary
+from PySide6.QtCore import Qt
+
+from explorer.engine.timeline import GUEST, Position, Summary, Timeline
 from explorer.ui.document import Document, Frame
 from explorer.ui.views.panel import TablePanel
 from explorer.ui.widgets.plain import counted
@@ -35,22 +37,56 @@ class PassesPanel(TablePanel[_Entry]):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self.set_table(Table(self.title, _COLUMNS, self._describe, self._choose, padding=7))
+        self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.terse = False
+        self._held: int | None = None
+        self._timeline: Timeline | None = None
+        document.moved.connect(self._release)
         document.advanced.connect(self.invalidate)
         document.watched.connect(self.invalidate)
 
+    def set_terse(self, terse: bool) -> None:
+        self.terse = terse
+        self.invalidate()
+
+    def hold(self, slot: int) -> None:
+        """While this pass is off and the step stays, it is the marked one, to be switched on."""
+        self._held = slot
+
     def refresh(self, frame: Frame) -> None:
-        self._frame = frame
-        entries = _entries(frame)
+        self._frame, marked = frame, self._marked(frame)
+        entries = [each for each in _entries(frame) if each == marked or self._is_listed(each)]
         self.table.show_items(entries)
-        self.table.mark([entry.step for entry in entries].index(self.document.target.step))
+        self.table.mark(entries.index(marked))
 
     @property
     def marked_slot(self) -> int | None:
-        entry = self.table.current
-        return entry.slot if entry else None
+        return self._marked(self.document.shown).slot
+
+    def _marked(self, frame: Frame) -> _Entry:
+        entries, held = _entries(frame), _Entry(None, self._held)
+        if held in entries:
+            return held
+        return next(each for each in entries if each.step == self.document.target.step)
+
+    def _is_listed(self, entry: _Entry) -> bool:
+        summaries, step = self._frame.timeline.summaries, entry.step
+        if not self.terse or step is None or not 0 <= step < len(summaries):
+            return True
+        return summaries[step].eventful
+
+    def _release(self) -> None:
+        timeline = self.document.shown.timeline
+        if timeline is self._timeline and self._held is not None:
+            self._held = None
+            self.invalidate()
+        self._timeline = timeline
 
     def _choose(self, entry: _Entry) -> None:
-        if entry.step is not None:
+        if entry.step is None:
+            self._held = entry.slot
+        else:
+            self._held = None
             self.document.go_to(Position(entry.step))
 
     def _describe(self, listed: _Entry) -> Cells:
@@ -98,13 +134,7 @@ class PassesPanel(TablePanel[_Entry]):
 
 
 def _amount(number: int, colour: str) -> Text:
-    text = (
-        f"{number / 1000:.0f}k"
-        if number >= 9500
-        else f"{number / 1000:.1f}k"
-        if number >= 1000
-        else str(number)
-    )
+    text = str(number) if number < 1000 else f"{number / 1000:.{int(number < 9500)}f}k"
     return Text(text if number else "", colour, f"{number:,} {colour}")
 
 

@@ -97,6 +97,8 @@ class CodePainter:
             left = self.cell_left(self._columns, width, column)
             if column:
                 painter.fillRect(left - 1, 0, 1, self._area.height(), self._colours["border"])
+            elif len(self._columns.titles) == 1:
+                left = 4
             room = self.cell_left(self._columns, width, column + 1) - left - 8
             title = painter.fontMetrics().elidedText(title, Qt.TextElideMode.ElideRight, room)
             painter.drawText(QRect(left + 4, 0, room, self.header_height), _LEFT, title)
@@ -133,7 +135,8 @@ class CodePainter:
         if row.banner:
             painter.fillRect(0, top, self._area.width(), height, colours["canvas"])
             painter.setPen(colours["muted"])
-            left = self.text_left(self._columns, self._area.width(), 0)
+            room = self._area.width() - len(row.banner) * self.advance
+            left = max(8, min(self.text_left(self._columns, self._area.width(), 0), int(room) - 8))
             painter.drawText(QRect(left, top, self._area.width(), height), _LEFT, row.banner)
         if row.gutter:
             painter.setPen(colours["muted"])

@@ -16,6 +16,7 @@ from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
 from explorer.ui.widgets.code_painter import CodePainter, CodeRow, Columns
 from explorer.ui.widgets.plain import plain_tooltip
+from explorer.ui.widgets.ruler import Ruler
 
 WORD = re.compile(r"%?\w+")
 _MARGIN_ROWS = 2
@@ -34,6 +35,8 @@ class CodeView(QAbstractScrollArea):
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setMinimumSize(160, 80)
+        self.ruler = Ruler()
+        self.setVerticalScrollBar(self.ruler)
         self.code = CodePainter()
         self.columns = Columns(("",))
         self.count = 0

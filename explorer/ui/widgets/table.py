@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import Generic, NamedTuple, TypeVar
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QRect, Qt
 from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableView
 
@@ -16,6 +16,7 @@ _Index = QModelIndex | QPersistentModelIndex
 _Role = Qt.ItemDataRole
 _MEASURED_ROWS = 40
 _WIDEST_COLUMN = 60
+_INSET = 3
 
 
 class Column(NamedTuple):
@@ -61,35 +62,11 @@ class _Model(QAbstractTableModel):
         return self.columns[section].title if role == _Role.DisplayRole else None
 
     def data(self, index: _Index, role: int = 0) -> object:
-        if role not in _ROLES:
+        """For tooltips and screen readers. The table paints its rows without it."""
+        if role not in (_Role.DisplayRole, _Role.ToolTipRole):
             return None
-        column, cell = self.columns[index.column()], self.cells(index.row())[index.column()]
-        match role:
-            case _Role.DisplayRole:
-                return cell.text
-            case _Role.FontRole if column.code:
-                return self.code_font
-            case _Role.ForegroundRole if cell.colour:
-                return QColor(getattr(theme.current(), cell.colour))
-            case _Role.TextAlignmentRole if column.right:
-                return _alignment(column)
-            case _Role.ToolTipRole:
-                return plain_tooltip(cell.tip or cell.text)
-        return None
-
-
-_ROLES = frozenset(
-    map(
-        int,
-        (
-            _Role.DisplayRole,
-            _Role.FontRole,
-            _Role.ForegroundRole,
-            _Role.TextAlignmentRole,
-            _Role.ToolTipRole,
-        ),
-    )
-)
+        cell = self.cells(index.row())[index.column()]
+        return cell.text if role == _Role.DisplayRole else plain_tooltip(cell.tip or cell.text)
 
 
 def _alignment(column: Column) -> Qt.AlignmentFlag:
@@ -133,23 +110,27 @@ class Table(QTableView, Generic[Item]):
         for index, column in enumerate(columns):
             if column.stretch:
                 header.setSectionResizeMode(index, QHeaderView.ResizeMode.Stretch)
-        self.clicked.connect(lambda index: self.choose(index.row()))
+        self.pressed.connect(lambda index: self.choose(index.row()))
 
     def show_items(self, items: Sequence[Item], message: str = "") -> None:
         """`message` is shown when there are none. The scroll position is kept."""
-        scroll = self.verticalScrollBar().value()
-        self._model.beginResetModel()
-        self.items, self.message, self._model.count = items, message, len(items)
+        self.items, self.message = items, message
         self._model.cells.cache_clear()
-        self._model.endResetModel()
+        self.mark(None)
+        if len(items) != self._model.count:
+            scroll = self.verticalScrollBar().value()
+            self._model.beginResetModel()
+            self._model.count = len(items)
+            self._model.endResetModel()
+            self.updateGeometries()
+            self.verticalScrollBar().setValue(scroll)
         self._fit_columns()
-        self.updateGeometries()
-        self.verticalScrollBar().setValue(scroll)
+        self.viewport().update()
 
     def mark(self, row: int | None, scroll: bool = True) -> None:
         """Show a row as the current one, without calling `chosen`."""
         if row is None:
-            self.clearSelection()
+            self.selectionModel().clear()
         else:
             self.setAutoScroll(scroll)
             self.setCurrentIndex(self._model.index(row, 0))
@@ -201,13 +182,36 @@ class Table(QTableView, Generic[Item]):
             self.choose(row)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
-        if not self.items:
-            paint_message(self, self.message)
+        """Qt would call into Python seven times a cell, and wait for a busy worker each time."""
+        palette, area = theme.current(), self.viewport().rect()
+        with QPainter(self.viewport()) as painter:
+            if not self.items:
+                painter.setPen(QColor(palette.muted))
+                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+                painter.drawText(area.adjusted(12, 0, -12, 0), flags, self.message)
+                return
+            first, height = max(self.rowAt(0), 0), self.verticalHeader().defaultSectionSize()
+            rows = range(first, min(len(self.items), first + area.height() // height + 2))
+            top = self.rowViewportPosition(first)
+            if self.selectionModel().hasSelection():
+                y = self.rowViewportPosition(self.currentIndex().row())
+                painter.fillRect(0, y, area.width(), height, QColor(palette.selection))
+                if self.hasFocus():
+                    painter.fillRect(0, y, 2, height, QColor(palette.accent))
+            for index in range(len(self._model.columns)):
+                box = QRect(
+                    self.columnViewportPosition(index), top, self.columnWidth(index), height
+                )
+                self._paint_column(painter, index, rows, box.adjusted(_INSET, 0, -_INSET, 0))
 
-
-def paint_message(view: QAbstractItemView, message: str) -> None:
-    with QPainter(view.viewport()) as painter:
-        painter.setPen(QColor(theme.current().muted))
-        flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-        painter.drawText(view.viewport().rect().adjusted(12, 0, -12, 0), flags, message)
+    def _paint_column(self, painter: QPainter, index: int, rows: range, box: QRect) -> None:
+        column, palette = self._model.columns[index], theme.current()
+        painter.setFont(self._model.code_font if column.code else self.font())
+        metrics, elision = painter.fontMetrics(), self.textElideMode()
+        flags = _alignment(column) | Qt.TextFlag.TextSingleLine
+        for row in rows:
+            text, colour, _ = self._model.cells(row)[index]
+            if text:
+                painter.setPen(QColor(getattr(palette, colour or "text")))
+                painter.drawText(box, flags, metrics.elidedText(text, elision, box.width() + 1))
+            box.translate(0, box.height())

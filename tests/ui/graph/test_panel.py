@@ -313,7 +313,7 @@ def test_a_failed_export_leaves_the_file_as_it_was(user, qtbot, tmp_path, monkey
     path = tmp_path / "flow.svg"
     path.write_text("before")
     monkeypatch.setattr(Drawing, "draw", lambda *_: 1 // 0)
-    with qtbot.waitSignal(user.panel.reported, timeout=60_000) as signal:
+    with qtbot.waitSignal(user.panel.failed, timeout=60_000) as signal:
         user.panel.export(path)
     assert "ZeroDivisionError" in signal.args[0]
     assert [each.read_text() for each in tmp_path.iterdir()] == ["before"]

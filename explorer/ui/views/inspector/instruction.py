@@ -10,7 +10,7 @@ from explorer.engine.slices import DataFlow
 from explorer.engine.watch import Notation
 from explorer.frontends.interface import front_end
 from explorer.ir.operands import Value
-from explorer.ir.program import Block, Inst
+from explorer.ir.program import Block, Inst, Isa
 from explorer.ir.text.printer import format_inst, format_operand
 from explorer.ui.views.descriptors import explain
 from explorer.ui.views.diagnostics import SEVERITIES
@@ -53,9 +53,16 @@ def write_instruction(sheet: Sheet) -> None:
 def _write_remarks(sheet: Sheet, inst: Inst) -> None:
     frame, watch = sheet.frame, sheet.watch
     notations: tuple[Notation, ...] = ("float", "integer", "hex")
-    readings = [watch._replace(notation=each).read(frame.program, inst) for each in notations]
-    if texts := dict.fromkeys(each.text for each in readings if each):
-        sheet.line(f"Lane {watch.lane}: ", sheet.code("   ".join(texts)))
+    alone = watch._replace(before_values={})
+    readings = (
+        (each, alone._replace(notation=each).read(frame.program, inst)) for each in notations
+    )
+    if named := {found.text: name for name, found in readings if found}:
+        parts = (
+            joined(sheet.coloured(f"{name} " * (len(named) > 1)), sheet.code(f"{text}  "))
+            for text, name in named.items()
+        )
+        sheet.line(f"Lane {watch.lane}: ", *parts)
     for row, descriptor in enumerate(frame.program.descriptors):
         if inst.id in descriptor.uses:
             text = f"Uses descriptor {row}, {descriptor.source or descriptor.status}"
@@ -129,23 +136,33 @@ def write_guest(sheet: Sheet) -> None:
         for line in lines:
             text = sheet.code(f"{line.address:04x}  {line.text}", isa)
             sheet.line(sheet.jump(text, at(address=line.address)))
+        if len(lines) == 1 and selection.block is None:
+            _write_fields(sheet, lines[0].raw, isa)
         return
     for line in lines:
         sheet.title(sheet.code(f"{line.address:04x}  {line.text}", isa))
         _write_guest_remarks(sheet, line.address)
     sheet.instructions(f"IR at {sheet.frame.step.name}", selection.insts_in(sheet.frame.program))
     for line in lines:
-        sheet.heading("Bit fields")
-        sheet.line(sheet.code(machine_words(line.raw, isa)))
-        sheet.table(
-            (
-                sheet.coloured(bit_range(field.low, field.width)),
-                field.name,
-                sheet.code(f"{field.value:#x}"),
-                field.meaning,
-            )
-            for field in front_end(isa).fields(line.raw)
+        _write_fields(sheet, line.raw, isa)
+
+
+def _write_fields(sheet: Sheet, raw: bytes, isa: Isa) -> None:
+    sheet.heading("Bit fields")
+    sheet.line(
+        sheet.code(machine_words(raw, isa)),
+        sheet.coloured("  in memory "),
+        sheet.code(raw.hex(" ")),
+    )
+    sheet.table(
+        (
+            sheet.coloured(bit_range(field.low, field.width)),
+            field.name,
+            sheet.code(f"{field.value:#x}"),
+            field.meaning,
         )
+        for field in front_end(isa).fields(raw)
+    )
 
 
 def _write_guest_remarks(sheet: Sheet, address: int) -> None:

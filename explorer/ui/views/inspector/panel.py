@@ -28,6 +28,7 @@ class InspectorPanel(Panel):
         self.browser.setMinimumSize(140, 60)
         self.browser.document().setDocumentMargin(8)
         self.browser.anchorClicked.connect(self._follow)
+        self.browser.setPlaceholderText("What is selected is explained here.")
         self.fill(self.browser)
         self._links: list[Link] = []
         self._subject: object = None

@@ -12,6 +12,7 @@ from explorer.ui.document import Document
 from explorer.ui.widgets.page import Html, Page
 
 MOST_LISTED = 12
+_LONGEST_TRACEBACK = 60
 
 
 class Sheet(Page):
@@ -47,5 +48,9 @@ class Sheet(Page):
             self.line(self.coloured(f"and {len(insts) - MOST_LISTED:,} more"))
 
     def traceback(self, text: str) -> None:
-        for line in text.strip().splitlines()[-60:]:
+        """The cause comes first, as the end of a traceback may be out of view."""
+        lines = text.strip().splitlines()
+        if lines[0].startswith("Traceback"):
+            self.line(self.coloured(self.code(lines.pop()), "removed"))
+        for line in lines[-_LONGEST_TRACEBACK:]:
             self.line(self.code(line))

@@ -19,14 +19,14 @@ def write_step(sheet: Sheet) -> None:
         sheet.line(sheet.coloured("✖ This step failed, and its changes were dropped.", "removed"))
         sheet.traceback(step.failure)
         return
-    if frame.position.step == GUEST:
-        _write_shader(sheet)
-    else:
-        _write_changes(sheet)
     for plugin in frame.translation.registry.plugins:
         if plugin.failure:
             sheet.heading(f"Plugin {plugin.name} did not load")
             sheet.traceback(plugin.failure)
+    if frame.position.step == GUEST:
+        _write_shader(sheet)
+    else:
+        _write_changes(sheet)
 
 
 def _write_shader(sheet: Sheet) -> None:

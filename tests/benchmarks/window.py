@@ -1,0 +1,148 @@
+"""How fast the window answers. Times are in seconds and memory is in MiB.
+
+    python -m tests.benchmarks.window SHADER STATE
+    python -m tests.benchmarks.window GRAPH.json
+
+first_graph  from the start of the process until a graph is painted
+step         from choosing another computed pass until every view is painted; the mean of all
+frame        one repaint; the mean for panning, zooming or scrolling, whichever is slowest
+stall        the longest that the UI thread was away from its events, once the window is up
+memory       the peak, with every step computed and shown
+"""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from statistics import mean
+
+SIZE = (1600, 900)
+FRAMES = 60
+STARTED = "WINDOW_BENCHMARK_STARTED"
+
+
+class Pulse:
+    """Runs the event loop, and notes the longest gap between two of its turns."""
+
+    def __init__(self):
+        from PySide6.QtCore import QEventLoop, Qt, QTimer
+
+        self.longest = 0
+        self._last = None
+        self._done = None
+        self._loop = QEventLoop()
+        self._timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._beat)
+        self._timer.start()
+
+    def wait_until(self, done):
+        self._done = done
+        self._loop.exec()
+
+    def timed(self, act, widget, busy=lambda: False):
+        """How long it takes until what `act` does is painted."""
+        self.wait_until(lambda: True)
+        start = time.perf_counter()
+        act()
+        if busy():
+            self.wait_until(lambda: not busy())
+        widget.repaint()
+        return time.perf_counter() - start
+
+    def _beat(self):
+        now = time.perf_counter()
+        self.longest, self._last = max(self.longest, now - (self._last or now)), now
+        if self._done():
+            self._loop.quit()
+
+
+def graph_frames(pulse, view):
+    """Panning, and zooming out to the whole graph and in again."""
+
+    def pan():
+        view.camera.y += 60
+        view.zoom_by(1)
+
+    view.zoom_by(1 / view.camera.zoom)
+    factor = view.camera.fitting_zoom(view.scene.layout.bounds) ** (2 / FRAMES)
+    zooms = [factor] * (FRAMES // 2) + [1 / factor] * (FRAMES // 2)
+    return (
+        mean(pulse.timed(pan, view) for _ in range(FRAMES)),
+        mean(pulse.timed(lambda by=by: view.zoom_by(by), view) for by in zooms),
+    )
+
+
+def measure_shader(shader, state):
+    import resource
+
+    from explorer.engine.experiment import Experiment
+    from explorer.engine.timeline import Position
+    from explorer.ui import app
+
+    window = app.open_window([shader], Experiment("", state_file=Path(state)), size=SIZE)
+    pulse, bench = Pulse(), window.bench
+    document, view = bench.document, bench.flow.graph.view
+    pulse.wait_until(lambda: view.scene.graph.blocks or bench.banner.is_error)
+    assert not bench.banner.is_error, bench.banner.label.text()
+    view.repaint()
+    first_graph = time.time() - float(os.environ[STARTED])
+    pulse.wait_until(lambda: not window.busy and not window.preparing)
+
+    steps = [
+        pulse.timed(lambda n=n: document.go_to(Position(n)), window.docks, lambda: window.busy)
+        for n in reversed(range(document.shown.timeline.last))
+    ]
+    pulse.timed(lambda: document.go_to(Position(2)), window.docks, lambda: window.busy)
+    code, bar = bench.ir.view.viewport(), bench.ir.view.verticalScrollBar()
+    scroll = mean(pulse.timed(lambda: bar.setValue(bar.value() + 3), code) for _ in range(FRAMES))
+    frame = max(scroll, *graph_frames(pulse, view))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    window.close()
+    return {
+        "first_graph": first_graph,
+        "step": mean(steps),
+        "frame": frame,
+        "stall": pulse.longest,
+        "memory": peak / (2**20 if sys.platform == "darwin" else 2**10),
+    }
+
+
+def measure_graph(path):
+    from types import SimpleNamespace
+
+    from explorer.graph.loops import with_loops
+    from explorer.graph.subjects import Graphs
+    from explorer.ui import app
+    from explorer.ui.graph.panel import GraphPanel
+    from tests.graph.shapes import graph_of
+
+    content = json.loads(Path(path).read_text())
+    Graphs.build = lambda *_: with_loops(graph_of(content["edges"], len(content["sizes"])))
+    translation = SimpleNamespace(shader=SimpleNamespace(name=path), pending=[], steps=[])
+    app.start()
+    panel = GraphPanel()
+    app.collect_when_idle(panel, lambda: panel.busy)
+    panel.resize(*SIZE)
+    panel.show()
+    pulse = Pulse()
+    pulse.timed(lambda: panel.show_step(translation, None), panel, lambda: panel.busy)
+    assert len(panel.view.scene.graph.blocks) == len(content["sizes"]), panel.view.message
+    frame = max(graph_frames(pulse, panel.view))
+    panel.shutdown()
+    return {"stall": pulse.longest, "frame": frame}
+
+
+def main(arguments):
+    if STARTED not in os.environ:
+        environment = {"QT_QPA_PLATFORM": "offscreen", **os.environ, STARTED: repr(time.time())}
+        command = [sys.executable, "-m", __spec__.name, *arguments]
+        return subprocess.run(command, env=environment, check=False).returncode
+    measure = measure_graph if len(arguments) == 1 else measure_shader
+    print(json.dumps({key: round(value, 4) for key, value in measure(*arguments).items()}))
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
