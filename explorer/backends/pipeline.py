@@ -5,7 +5,9 @@ from explorer.passes.base import Pass, builtin
 from explorer.passes.common import DEAD_CODE
 
 
-def _lowering(name: str, function: str, summary: str, lacks: str, approximate: bool = False) -> Pass:
+def _lowering(
+    name: str, function: str, summary: str, lacks: str, approximate: bool = False
+) -> Pass:
     return builtin(
         name,
         f"explorer.backends.lowering.{function}",

@@ -26,7 +26,7 @@ Handler: TypeAlias = Callable[["Translator", Inst], Expr | None]
 _VECTORS: dict[Type, Kind] = {F32X4: Vector(F32, 4), U32X4: Vector(U32, 4)}
 _DESCRIPTORS = (ops.BUFFER_DESCRIPTOR, ops.IMAGE_DESCRIPTOR, ops.SAMPLER_DESCRIPTOR)
 _DISCARDED = Variable("discarded", "private", BOOL)
-_OWN_VARIABLE = re.compile(r"(VAR|REACH|REPEAT|ENTRY|NEXT)\d+", re.ASCII)
+_OWN_VARIABLE = re.compile(r"(VAR|REACH|REPEAT|ENTRY|NEXT|ROUNDS)\d+", re.ASCII)
 
 
 class Translator:

@@ -12,8 +12,7 @@ from explorer.backends.structure.loops import Loops
 from explorer.backends.structure.variables import declare
 from explorer.ir import opcodes as ops
 from explorer.ir.editor import Editor
-from explorer.ir.op import Op
-from explorer.ir.operands import TRUE, Const, Operand, Register
+from explorer.ir.operands import TRUE, Const, Operand, Register, Value
 from explorer.ir.program import Inst
 from explorer.ir.types import U32
 
@@ -29,7 +28,7 @@ _REASON = "the whole group goes through this block, and the lanes that it is not
 class LockStep:
     """For a reducible program without phis. Afterwards dominance needs restoring."""
 
-    def __init__(self, editor: Editor, wanted: Container[Op], meet: Meeting, vote: GroupVote):
+    def __init__(self, editor: Editor, wanted: Container[Value], meet: Meeting, vote: GroupVote):
         self._editor, self._wanted, self._meet, self._vote = editor, wanted, meet, vote
         self._loops = Loops(editor.flow)
         self._is_declared = False
@@ -39,7 +38,7 @@ class LockStep:
         for start, end in pairwise(list(self._cuts(order))):
             stretch = order[start:end]
             insts = [i for block in stretch if block >= 0 for i in editor.block(block).insts]
-            if any(inst.op in self._wanted for inst in insts):
+            if any(inst.id in self._wanted for inst in insts):
                 self._stretch(stretch, order[end] if end < len(order) else None)
 
     def _cuts(self, order: Sequence[int]) -> Iterator[int]:
@@ -59,7 +58,7 @@ class LockStep:
         editor, first = self._editor, blocks[0]
         is_straight = first not in self._loops.headers
         for inst in editor.block(first).insts if is_straight else ():
-            if inst.op in self._wanted:
+            if inst.id in self._wanted:
                 self._meet(inst, inst, TRUE)
         if len(blocks) == 1:
             return
@@ -108,7 +107,7 @@ class LockStep:
         starts = [
             inst
             for inst in insts
-            if inst is insts[0] or inst.op in self._wanted or inst.op is ops.BARRIER
+            if inst is insts[0] or inst.id in self._wanted or inst.op is ops.BARRIER
         ]
         for inst in reversed(starts):
             gate = block if inst is insts[0] else editor.split_block(inst).targets[0]
@@ -117,7 +116,7 @@ class LockStep:
             if inst.op is ops.BARRIER:
                 editor.insert(test, ops.BARRIER)
                 editor.remove(inst, "every lane passes the barrier")
-            elif inst.op in self._wanted:
+            elif inst.id in self._wanted:
                 self._meet(inst, test, active)
             editor.retarget(test, _REASON, ops.BRANCH, (active,), (test.targets[0], following))
             following = gate

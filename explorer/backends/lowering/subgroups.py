@@ -3,6 +3,7 @@
 from functools import partial
 from math import prod
 
+from explorer.backends.lowering.hazards import SHARED_ACCESSES, missing_barriers
 from explorer.backends.lowering.lock_step import LockStep
 from explorer.backends.structure.reducible import require_nestable
 from explorer.backends.structure.variables import restore_dominance
@@ -16,7 +17,7 @@ from explorer.passes.base import Context
 _VOTES = (ops.BALLOT, ops.BALLOT[U64], ops.VOTE_ALL, ops.VOTE_ANY)
 _READS = (ops.SHUFFLE, ops.READ_LANE, ops.READ_FIRST_LANE)
 _EXCHANGES = frozenset((*_VOTES, *_READS, ops.QUAD_SHUFFLE, ops.QUAD_ANY))
-_SHARED = (ops.LOAD_SHARED, ops.STORE_SHARED, ops.ATOMIC_SHARED)
+
 _MOST_SHARED = 0x8000
 """What OpenGL promises."""
 
@@ -24,33 +25,38 @@ _MOST_SHARED = 0x8000
 def emulate_subgroups(editor: Editor, context: Context) -> None:
     """A compute shader's lanes talk through shared memory. No other stage has the means."""
     header, width = editor.header, context.host.subgroup_size
-    insts = [inst for inst in editor.walk() if inst.op in _EXCHANGES]
-    if not insts or width is None or width == header.subgroup_size:
+    if width is None or width == header.subgroup_size:
         return
+    exchanges = [inst for inst in editor.walk() if inst.op in _EXCHANGES]
     if header.stage != "compute":
-        for inst in insts:
+        for inst in exchanges:
             _judge(editor, inst, width)
         return
     local_size = context.state.local_size or header.local_size
+    lanes = prod(local_size)
+    meetings = exchanges + missing_barriers(editor.before, lanes <= header.subgroup_size)
+    if not meetings:
+        return
     used = max(header.shared_size, context.state.shared_size or 0)
-    if not used and any(editor.walk(*_SHARED)):
+    if not used and any(editor.walk(*SHARED_ACCESSES)):
         used = _MOST_SHARED
     start = used + -used % 4
-    size = start + 4 * (prod(local_size) + -prod(local_size) % header.subgroup_size)
+    size = start + 4 * (lanes + -lanes % header.subgroup_size if exchanges else 1)
     if size > _MOST_SHARED:
-        _refuse(editor, insts[0], width, "no shared memory is left to make up for it")
+        _refuse(editor, meetings[0], width, "no shared memory is left to make up for it")
         return
     require_nestable(editor.before)
     with editor.together():
         for marker in editor.walk(*ops.MARKERS):
             editor.remove(marker, "the blocks will be nested anew")
         exchange = _Exchange(editor, start, local_size)
-        LockStep(editor, _EXCHANGES, exchange.meet, exchange.vote_in_group).run()
+        wanted = {inst.id for inst in meetings}
+        LockStep(editor, wanted, exchange.meet, exchange.vote_in_group).run()
         restore_dominance(editor)
         header = header._replace(shared_size=size, local_size=local_size, structured=False)
-        editor.set_header(header, "each lane has a word of shared memory to talk through")
-    message = f"the host's subgroups have {width} lanes, so lanes talk through shared memory"
-    editor.report("note", "subgroup-emulated", insts[0], message)
+        editor.set_header(header, "the lanes need shared memory to talk through")
+    message = f"the host's subgroups have {width} lanes, so barriers keep the guest's in step"
+    editor.report("note", "subgroup-emulated", meetings[0], message)
 
 
 def _refuse(editor: Editor, inst: Inst, width: int, why: str) -> None:
@@ -95,6 +101,10 @@ class _Exchange:
 
     def meet(self, inst: Inst, place: Inst, active: Operand) -> None:
         editor, op = self._editor, inst.op
+        if op not in _EXCHANGES:
+            editor.insert(place, ops.BARRIER)
+            editor.explain(inst, "other lanes' accesses to shared memory must be over")
+            return
         emit, early = partial(editor.insert, inst), partial(editor.insert, place)
         finish = partial(editor.rewrite, inst, "the lanes talk through shared memory")
         if op in _VOTES or op is ops.QUAD_ANY:

@@ -29,7 +29,9 @@ def split_wide_integers(editor: Editor, context: Context) -> None:
                 editor.replace(inst, source.args[inst.op is ops.HIGH32], _REASON)
         elif rule:
             operands = zip(inst.args, inst.op.operands, strict=True)
-            result = rule(at, *(words_of(at, a) if type in (U64, S64) else a for a, type in operands))
+            result = rule(
+                at, *(words_of(at, a) if type in (U64, S64) else a for a, type in operands)
+            )
             if isinstance(result, tuple):
                 editor.rewrite(inst, _REASON, ops.PACK64, *result)
             else:

@@ -86,13 +86,22 @@ class Placement:
         others_escape = header in self._leaky or any(
             block in self._escapes for block in exits if block != main
         )
-        followers = set(filter(self._needs_company, exits))
+        followers = {
+            block
+            for block in exits
+            if self._needs_company(block) or self._joins_deeper(header, block)
+        }
         if feeders[main] or not others_escape or self.weight[main] > _SHORT:
             followers.add(main)
         for block in exits:
             if not followers.isdisjoint(feeders[block]):
                 followers.add(block)
         return [block for block in exits if block in followers]
+
+    def _joins_deeper(self, header: int, block: int) -> bool:
+        """Such a join would stand in an inner loop, where the code after that cannot get to it."""
+        dominator = self._flow.immediate_dominator[block]
+        return len(self._ways_in[block]) > 1 and self._loops.innermost(dominator) != header
 
     def _feeders(self, exits: Sequence[int]) -> dict[int, set[int]]:
         """For each exit, the other exits that lead to it."""

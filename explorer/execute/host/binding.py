@@ -1,7 +1,7 @@
 """Fills a shader's bindings from a state, by way of the descriptor table alone."""
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import prod
 
 from explorer.backends.host.bindings import USER_DATA_WORDS, Binding
@@ -23,7 +23,13 @@ _FACES = 6
 class Resources:
     """What the state lacks is bound as zeros."""
 
-    def __init__(self, world: World, bindings: Sequence[Binding], alignment: int) -> None:
+    def __init__(
+        self,
+        world: World,
+        bindings: Sequence[Binding],
+        alignment: int,
+        supplied: Mapping[int, bytes],
+    ) -> None:
         self._world = world
         self.memory = HostMemory(world.state.memory, alignment)
         self.ranges: list[Range] = []
@@ -44,6 +50,9 @@ class Resources:
                 self.image_uses.append(
                     StorageUse(binding.number, self._image(binding), binding.format)
                 )
+            elif binding.row is not None and binding.row in supplied:
+                size = binding.size if binding.kind == "uniform" else 0
+                self.ranges.append(self.memory.own(binding.number, supplied[binding.row], size))
             else:
                 self.ranges.append(self._buffer(binding))
 

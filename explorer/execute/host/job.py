@@ -64,6 +64,8 @@ class Triangles(NamedTuple):
 
     vertices: int
     side: int
+    pixels: tuple[int, int]
+    """The corner of them that is drawn to."""
     targets: int
     has_depth: bool
 

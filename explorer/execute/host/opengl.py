@@ -215,7 +215,7 @@ class OpenGl:
             GL.glEnableVertexArrayAttrib(arrays, location)
             GL.glVertexArrayAttribFormat(arrays, location, 4, GL.GL_FLOAT, False, 0)
             GL.glVertexArrayVertexBuffer(arrays, location, self._buffer(content), 0, 16)
-        self._bind_targets(Triangles(0, 1, 1, False))
+        self._bind_targets(Triangles(0, 1, (1, 1), 1, False))
         GL.glDrawArrays(GL.GL_POINTS, 0, launch.vertices)
         return []
 
@@ -232,6 +232,8 @@ class OpenGl:
         GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, framebuffer)
         GL.glDrawBuffers(len(colours), colours)
         GL.glViewport(0, 0, side, side)
+        GL.glScissor(0, 0, *launch.pixels)
+        GL.glEnable(GL.GL_SCISSOR_TEST)
         GL.glEnable(GL.GL_DEPTH_TEST)
         GL.glDepthFunc(GL.GL_ALWAYS)
         return targets

@@ -4,14 +4,14 @@ from functools import cache
 
 from explorer.backends.emit import emit
 from explorer.backends.emitted import Language
-
 from explorer.execute.host.binding import Resources
+from explorer.execute.host.fitting import fitted
 from explorer.execute.host.job import DriverError, Job
 from explorer.execute.host.process import DriverProcess
 from explorer.execute.host.stages import STAGES, Run
 from explorer.execute.results import Results
 from explorer.execute.world import World
-from explorer.guest.state import State
+from explorer.guest.state import GIVEN_SYSTEM_VALUES, State
 from explorer.ir.diagnostics import Diagnostic, InputError
 from explorer.ir.program import Program
 
@@ -27,6 +27,8 @@ def run_on_driver(program: Program, state: State, language: Language, code: byte
     """A run that fails gives the state back unchanged, with an error."""
     if program.header.stage not in STAGES:
         raise DriverUnavailable(f"a driver runs only {', '.join(STAGES)} shaders")
+    if given := [name for name in state.inputs if name in GIVEN_SYSTEM_VALUES]:
+        raise DriverUnavailable(f"the state sets {given[0]}, which a driver chooses for itself")
     process = _process(language)
     try:
         abilities = process.abilities()
@@ -34,13 +36,14 @@ def run_on_driver(program: Program, state: State, language: Language, code: byte
         advice = "install shader-explorer[drivers] and a driver"
         raise DriverUnavailable(f"{_APIS[language]} cannot be opened ({error}); {advice}") from None
     world = World(program, state, code)
-    emitted = emit(_as_launched(program, world), language, subgroup_size=abilities.subgroup_size)
-    diagnostics = emitted.diagnostics
+    program, notes, supplied = fitted(world, abilities)
+    emitted = emit(program, language)
+    diagnostics = (*notes, *emitted.diagnostics)
     unchanged = Results(state.memory, state.textures, {}, abilities.name)
     if any(each.severity == "error" for each in diagnostics):
         return unchanged._replace(diagnostics=diagnostics)
     try:
-        resources = Resources(world, emitted.bindings, abilities.alignment)
+        resources = Resources(world, emitted.bindings, abilities.alignment, supplied)
         stage = STAGES[program.header.stage](Run(world, language, emitted, resources))
         bound = resources.ranges, resources.textures, resources.images, resources.image_uses
         outcome = process.run(Job(stage.shaders, stage.launch, resources.memory.buffers, *bound))
@@ -54,15 +57,3 @@ def run_on_driver(program: Program, state: State, language: Language, code: byte
         abilities.name,
         (*diagnostics, *resources.diagnostics),
     )
-
-
-def _as_launched(program: Program, world: World) -> Program:
-    """The state has the last word on sizes, as it has in the interpreter."""
-    header, state = program.header, world.state
-    header = header._replace(
-        local_size=world.launch.local_size,
-        shared_size=max(state.shared_size or 0, header.shared_size),
-        local_memory_size=max(state.local_memory_size or 0, header.local_memory_size),
-    )
-    counters = program.next_value, program.next_block
-    return Program(header, program.blocks, *counters, program.descriptors, program.facts)

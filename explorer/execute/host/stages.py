@@ -1,7 +1,4 @@
-"""Feeds a stage its inputs and collects its outputs, with a small shader beside it.
-
-The shader under test runs exactly as it was emitted.
-"""
+"""Feeds a stage its inputs and collects its outputs, with a small shader beside it."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeAlias
@@ -11,19 +8,21 @@ import numpy as np
 from explorer.backends.emit import emit
 from explorer.backends.emitted import Emitted, Language
 from explorer.execute.host.binding import Resources
+from explorer.execute.host.inputs import CORNERS, at_corners, input_words, is_one_triangle
 from explorer.execute.host.job import CLEARED, Dispatch, Outcome, Points, Triangles
 from explorer.execute.world import World
 from explorer.ir import opcodes as ops
 from explorer.ir.meaning.arrays import Array
-from explorer.ir.op import Effect
 from explorer.ir.text.parser import parse
 from explorer.ir.types import F32
 
 Outputs: TypeAlias = Mapping[str, Sequence[Sequence[int] | None]]
 
 _READABLE = ("position", "point_size", "clip_distance", "cull_distance")
-_CORNERS = np.array([(-0.25, -0.25), (-0.25, 0.75), (0.75, -0.25)])
-"""Of a front-facing triangle that covers one pixel's centre, counted from that centre."""
+
+
+_COVER = ((-1, -1), (-1, 1), (1, -1))
+"""Half of the target, which holds the quarter that has the pixels and needs no clipping."""
 
 
 class Run(NamedTuple):
@@ -34,15 +33,6 @@ class Run(NamedTuple):
 
     def locations(self, side: str) -> dict[str, int]:
         return {name: at for (own, name), at in self.emitted.locations.items() if own == side}
-
-    def input(self, name: str) -> Array:
-        """Four words for each invocation; those that a row lacks are (0, 0, 0, 1)."""
-        given, count = self.world.state.inputs.get(name), self.world.launch.invocations
-        if not given or not given.rows:
-            return np.zeros((count, 4), np.uint32)
-        filler = (0, 0, 0, F32.encode(1.0) if given.kind == "f32" else 1)
-        rows = np.array([(*row, *filler[len(row) :])[:4] for row in given.rows], np.uint32)
-        return np.resize(rows, (count, 4))
 
     def stored(self) -> dict[str, set[int]]:
         """The components of each output that the shader may write."""
@@ -104,7 +94,9 @@ class VertexStage:
         self._buffer = run.resources.ranges[-1].buffer
         self.shaders = {"vertex": run.emitted.content, "geometry": collector}
         inputs = run.locations("input").items()
-        self.launch = Points(self._count, {at: run.input(name).tobytes() for name, at in inputs})
+        self.launch = Points(
+            self._count, {at: input_words(run.world, name).tobytes() for name, at in inputs}
+        )
 
     def outputs(self, outcome: Outcome) -> Outputs:
         words = np.frombuffer(outcome.buffers[self._buffer], np.uint32)
@@ -118,17 +110,17 @@ class VertexStage:
 
 
 class FragmentStage:
-    """Each pixel has a triangle of its own, since a state's inputs need not lie on one plane.
-
-    Where the shader looks across its quad, the triangle slopes towards the pixel's neighbours.
-    """
+    """Each pixel has a triangle of its own to bring its inputs, unless they come from a buffer."""
 
     def __init__(self, run: Run) -> None:
-        self._run, (self._width, self._height) = run, run.world.launch.pixels
-        self._side = 1 << max(self._width, self._height).bit_length()
+        self._width, self._height = run.world.launch.pixels
+        self._side = 2 << max(self._width, self._height).bit_length()
         self._stored, self._targets = run.stored(), run.locations("output")
-        attributes = {"position": self._positions()}
-        attributes |= {str(at): self._corners(name) for name, at in run.locations("input").items()}
+        is_whole = is_one_triangle(run.world.program)
+        attributes = {"position": self._positions(is_whole)}
+        attributes |= {
+            str(at): at_corners(run.world, name) for name, at in run.locations("input").items()
+        }
         lines = [
             "%vertex = system_value {name=vertex_index}",
             f"%row = imul %vertex, {16 * len(attributes)}",
@@ -143,41 +135,18 @@ class FragmentStage:
         feeder = run.companion("stage=vertex", lines, vertices.tobytes())
         self.shaders = {"vertex": feeder, "fragment": run.emitted.content}
         targets = max(self._targets.values(), default=0) + 1
-        self.launch = Triangles(
-            3 * self._width * self._height, self._side, targets, "depth" in self._stored
-        )
+        count = 3 if is_whole else 3 * self._width * self._height
+        pixels, has_depth = run.world.launch.pixels, "depth" in self._stored
+        self.launch = Triangles(count, self._side, pixels, targets, has_depth)
 
-    def _positions(self) -> Array:
+    def _positions(self, is_whole: bool) -> Array:
+        """The first pixel's triangle is widened if it has to cover them all."""
         centres = np.indices((self._height, self._width))[::-1].transpose(1, 2, 0) + 0.5
-        corners = (centres[:, :, None] + _CORNERS) / self._side * 2 - 1
+        corners = (centres[:, :, None] + CORNERS) / self._side * 2 - 1
+        if is_whole:
+            corners[0, 0] = _COVER
         rest = np.broadcast_to((0.5, 1.0), corners.shape)
         return np.concatenate([corners, rest], axis=-1).astype(np.float32).view(np.uint32)
-
-    def _corners(self, name: str) -> Array:
-        words = self._run.input(name).reshape(self._height, self._width, 1, 4)
-        level = words.repeat(3, axis=2)
-        if not self._slopes(name):
-            return level
-        with np.errstate(all="ignore"):
-            values = words.view(np.float32).astype(np.float64)
-            across, down = (_quad_difference(values, axis) for axis in (1, 0))
-            sloped = (values + across * _CORNERS[:, :1] + down * _CORNERS[:, 1:]).astype(np.float32)
-        return np.where(
-            np.isfinite(sloped).all(axis=2, keepdims=True), sloped.view(np.uint32), level
-        )
-
-    def _slopes(self, name: str) -> bool:
-        program = self._run.world.program
-        reads = [
-            inst
-            for inst in program
-            if inst.op is ops.LOAD_INPUT and inst.attrs["attribute"] == name
-        ]
-        if any(inst.attrs["interpolation"] == "flat" for inst in reads):
-            return False
-        return any(inst.op.effect is Effect.LANES for inst in program) or any(
-            "offset_x" in inst.attrs.roles for inst in reads
-        )
 
     def outputs(self, outcome: Outcome) -> Outputs:
         drawn = {name: outcome.targets[at] for name, at in self._targets.items()}
@@ -195,13 +164,6 @@ class FragmentStage:
             name: [row if kept else None for row, kept in zip(each, is_kept, strict=True)]
             for name, each in rows.items()
         }
-
-
-def _quad_difference(values: Array, axis: int) -> Array:
-    """A quad's missing column or row repeats the last."""
-    earlier = np.arange(values.shape[axis]) & ~1
-    difference: Array = values.take(earlier + 1, axis, mode="clip") - values.take(earlier, axis)
-    return difference
 
 
 STAGES: dict[str, type[ComputeStage | VertexStage | FragmentStage]] = {

@@ -209,7 +209,7 @@ class _Submission:
             self._use(vk.vkCreateComputePipelines, info, launch)
             vk.vkCmdDispatch(self._commands, *launch.groups)
             return []
-        frame = launch if isinstance(launch, Triangles) else Triangles(0, 1, 0, False)
+        frame = launch if isinstance(launch, Triangles) else Triangles(0, 1, (1, 1), 0, False)
         targets = [self._target("rgba32f", frame.side) for _ in range(frame.targets)]
         targets += [self._target("d32f", frame.side) for _ in range(frame.has_depth)]
         attributes = launch.attributes if isinstance(launch, Points) else {}
@@ -245,7 +245,7 @@ class _Submission:
             for handle, image, _ in targets
         ]
         rendering = vk.VkRenderingInfo(
-            renderArea=_square(frame.side),
+            renderArea=_corner(frame.side, frame.side),
             layerCount=1,
             pColorAttachments=attachments[: frame.targets],
             pDepthAttachment=attachments[-1] if frame.has_depth else None,
@@ -277,8 +277,8 @@ def _region(image: Image, level: int) -> Any:
     return vk.VkBufferImageCopy(imageSubresource=part, imageExtent=extent(image, level))
 
 
-def _square(side: int) -> Any:
-    return vk.VkRect2D(vk.VkOffset2D(0, 0), vk.VkExtent2D(side, side))
+def _corner(width: int, height: int) -> Any:
+    return vk.VkRect2D(vk.VkOffset2D(0, 0), vk.VkExtent2D(width, height))
 
 
 def _graphics_settings(frame: Triangles, locations: list[int]) -> dict[str, Any]:
@@ -302,7 +302,7 @@ def _graphics_settings(frame: Triangles, locations: list[int]) -> dict[str, Any]
             topology=constant(f"PRIMITIVE_TOPOLOGY_{'TRIANGLE' if frame.targets else 'POINT'}_LIST")
         ),
         "pViewportState": vk.VkPipelineViewportStateCreateInfo(
-            pViewports=[vk.VkViewport(0, 0, side, side, 0, 1)], pScissors=[_square(side)]
+            pViewports=[vk.VkViewport(0, 0, side, side, 0, 1)], pScissors=[_corner(*frame.pixels)]
         ),
         "pRasterizationState": vk.VkPipelineRasterizationStateCreateInfo(
             rasterizerDiscardEnable=not frame.targets, lineWidth=1
