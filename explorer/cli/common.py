@@ -79,12 +79,14 @@ def settings_from(args: Namespace) -> Settings:
 
 
 def open_translation(args: Namespace) -> Translation:
-    return settings_from(args).open(args.file)
+    translation = settings_from(args).open(args.file)
+    args.files_read = translation.shader.files
+    return translation
 
 
 def refuse_overwriting_inputs(args: Namespace) -> None:
-    inputs = [Path(args.file), Path(args.file.rpartition("#")[0]), args.state, args.host]
-    for path in filter(None, [*inputs, *args.plugin]):
+    """After `open_translation`, which finds out what is read beside the named file."""
+    for path in filter(None, [*args.files_read, args.state, args.host, *args.plugin]):
         if path.is_file() and args.output.exists() and args.output.samefile(path):
             raise InputError(f"{args.output}: this is an input, and inputs are never written to")
 

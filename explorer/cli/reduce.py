@@ -25,8 +25,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    common.refuse_overwriting_inputs(args)
     translation = common.open_translation(args)
+    common.refuse_overwriting_inputs(args)
     reduction = reduce(translation, code=args.diagnostic, tries=args.tries, seed=args.seed)
     common.write_output(args, reduction.text.encode())
     state_path = None

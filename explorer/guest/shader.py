@@ -1,6 +1,7 @@
 """One shader as a loader found it."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 from explorer.guest.state import State
@@ -54,3 +55,5 @@ class Shader(NamedTuple):
     """For IR text and imported dumps: the first steps, in place of lifting."""
     final: bool = False
     """Whether the snapshots are another translator's, so that no pass runs on them."""
+    files: frozenset[Path] = frozenset()
+    """Those that loading read, and that no output may therefore replace."""

@@ -20,6 +20,9 @@ class Region(NamedTuple):
     address: int
     data: bytes
 
+    def overlaps(self, other: "Region") -> bool:
+        return -len(self.data) < self.address - other.address < len(other.data)
+
 
 class Texture(NamedTuple):
     """A texture or image, found by `handle` on Maxwell and by `address` on GCN."""
@@ -86,7 +89,8 @@ class State(NamedTuple):
             for key, mine, theirs in zip(self._fields, self, other, strict=True)
             if theirs is not None and theirs != ()
         }
-        return self._replace(**merged)
+        kept = (mine for mine in self.memory if not any(map(mine.overlaps, other.memory)))
+        return self._replace(**merged | {"memory": (*other.memory, *kept)})
 
     def constant_word(self, cbuf: int, offset: int) -> int | None:
         word = self.constant_buffers.get(cbuf, b"")[offset : offset + 4]

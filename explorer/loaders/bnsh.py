@@ -6,7 +6,7 @@ from functools import partial
 from explorer.guest.shader import Shader
 from explorer.ir.program import Stage
 from explorer.loaders.base import Entry, damaged
-from explorer.loaders.binary import Malformed, find_aligned, marked, piece, unpack
+from explorer.loaders.binary import Malformed, cut_short, find_aligned, marked, piece, unpack
 from explorer.loaders.nvn import load_sections
 from explorer.loaders.source import Source
 
@@ -34,15 +34,18 @@ def _variations(source: Source, base: int, prefix: str) -> Iterator[Entry]:
     """Every offset counts from `base`, the start of the BNSH."""
     data = source.data
     count, table = unpack("IQ", data, base + 0x7C, "the BNSH header")
-    variations = piece(data, base + table, count * _VARIATION_SIZE, "the variation table")
+    if (end := base + table + count * _VARIATION_SIZE) > len(data):
+        raise cut_short("the variation table", end, len(data))
     for index in range(count):
         label = f"{prefix}variation {index}"
-        (program,) = unpack("Q", variations, index * _VARIATION_SIZE + 0x10, label)
+        (program,) = unpack("Q", data, base + table + index * _VARIATION_SIZE + 0x10, label)
         try:
             offsets = unpack("6Q", data, base + program + 8, "its program") if program else ()
         except Malformed as error:
             yield damaged(str(error), label)
             continue
+        if not any(offsets):
+            yield damaged("the variation holds no compiled program", label)
         for stage, offset in zip(_STAGES, offsets, strict=False):
             if offset:
                 yield Entry(partial(_load, source, base, offset), label, stage)

@@ -57,7 +57,7 @@ class Catalog:
         try:
             if named or self._is_recognised(source):
                 yield from self.entries(source, depth)
-        except Failure as error:
+        except Exception as error:
             if named or not isinstance(error, Unrecognised):
                 yield damaged(cause(error, source))
 
@@ -101,6 +101,8 @@ def cause(error: Exception, source: Source) -> str:
     """An error's message without the file's name."""
     if isinstance(error, OSError):
         return error.strerror or str(error)
+    if not isinstance(error, Failure):
+        return f"its loader raised {error!r}"
     return str(error).removeprefix(f"{source.name}: ")
 
 

@@ -4,7 +4,6 @@ import io
 import re
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
 
 from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
@@ -13,22 +12,18 @@ from explorer.guest.shader import Shader
 from explorer.guest.state import State
 from explorer.ir.diagnostics import Diagnostic
 from explorer.loaders.base import Entry
-from explorer.loaders.binary import Malformed, Unrecognised, piece, unpack
+from explorer.loaders.binary import Malformed, Unrecognised, check_count, piece, unpack
+from explorer.loaders.cubin_linking import Linker, Section
 from explorer.loaders.source import Source
 
 _ARCHITECTURES = range(50, 63)
 """Pascal keeps Maxwell's encoding."""
 _CONSTANTS = re.compile(r"\.nv\.constant([1-9]\d?)(?:\.(.*))?")
 """Bank 0 is left out: it is only room for the parameters, which the driver fills in."""
+_MOST_SECTIONS = 1 << 16
 _SIZED_VALUE = 4
 _REQUIRED_BLOCK_SIZE = 0x10
 _STACK_SIZES = (0x11, 0x12, 0x23)
-
-
-class _Section(NamedTuple):
-    offset: int
-    size: int
-    info: int
 
 
 class _Cubin:
@@ -37,27 +32,28 @@ class _Cubin:
         try:
             elf = ELFFile(io.BytesIO(source.data))
             _check_architecture(elf)
-            self.sections = {
-                each.name: _Section(each["sh_offset"], each["sh_size"], each["sh_info"])
+            check_count(elf.num_sections(), _MOST_SECTIONS, "sections")
+            self.numbered = [
+                Section(each.name, each["sh_offset"], each["sh_size"], each["sh_info"])
                 for each in elf.iter_sections()
-            }
+            ]
         except (ELFError, ArithmeticError, AssertionError, ValueError, RecursionError) as error:
             raise Malformed(f"truncated or damaged ELF file: {error}") from None
+        self.sections = {each.name: each for each in self.numbered}
 
     def data(self, name: str) -> bytes:
-        offset, size, _ = self.sections.get(name, (0, 0, 0))
+        _, offset, size, _ = self.sections.get(name, Section(name, 0, 0, 0))
         return piece(self.source.data, offset, size, f"section {name}")
 
     def load(self, kernel: str) -> Shader:
-        notes = []
-        if {f".rel.text.{kernel}", f".rela.text.{kernel}"} & self.sections.keys():
-            message = "the kernel has relocations, so some addresses in its code are not filled in"
-            notes.append(Diagnostic("warning", "unlinked-code", None, message))
-        code, state = self.data(f".text.{kernel}"), self._state(kernel)
+        linker = Linker(self.numbered, self.data)
+        code, state = linker.linked(f".text.{kernel}"), self._state(kernel, linker)
+        messages = (f"some addresses in {name} are not filled in" for name in linker.unlinked)
+        notes = (Diagnostic("warning", "unlinked-code", None, each) for each in messages)
         shader = Shader(self.source.name, "maxwell", code, "compute", "cuda", state=state)
         return shader._replace(diagnostics=tuple(notes))
 
-    def _state(self, kernel: str) -> State:
+    def _state(self, kernel: str, linker: Linker) -> State:
         banks = filter(None, map(_CONSTANTS.fullmatch, self.sections))
         shared = self.sections.get(f".nv.shared.{kernel}")
         block = dict(_attributes(self.data(f".nv.info.{kernel}"))).get(_REQUIRED_BLOCK_SIZE)
@@ -66,8 +62,9 @@ class _Cubin:
             shared_size=shared.size if shared else 0,
             local_memory_size=self._stack_size(kernel),
             constant_buffers={
-                int(bank[1]): self.data(bank[0]) for bank in banks if bank[2] in (None, kernel)
+                int(bank[1]): linker.linked(bank[0]) for bank in banks if bank[2] in (None, kernel)
             },
+            memory=linker.memory(),
         )
 
     def _stack_size(self, kernel: str) -> int:

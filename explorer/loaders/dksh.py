@@ -8,7 +8,8 @@ from explorer.guest.shader import Shader
 from explorer.guest.state import State
 from explorer.ir.program import Stage
 from explorer.loaders.base import Entry
-from explorer.loaders.binary import Malformed, marked, piece, unpack
+from explorer.loaders.binary import Malformed, check_count, marked, piece, unpack
+from explorer.loaders.limits import MOST_SHADERS
 from explorer.loaders.program_header import HEADER_SIZE
 from explorer.loaders.source import Source
 
@@ -34,6 +35,7 @@ def read(source: Source) -> Iterator[Entry]:
     data = marked(source.data, b"DKSH")
     control_size, code_size, table, count = unpack("4I", data, 8, "the DKSH header")
     piece(data, table, count * _PROGRAM_SIZE, "the program table")
+    check_count(count, MOST_SHADERS, "shaders")
     section = piece(data, control_size, code_size, "the code section")
     programs = [
         _Program(*unpack("2I4x2I4x5I", data, table + index * _PROGRAM_SIZE, "a program"))

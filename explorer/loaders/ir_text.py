@@ -9,7 +9,7 @@ from explorer.loaders.source import Source
 _OPENING = re.compile(
     r"(\s*;.*\n)*+\s*(shader\s+\w+\s*=|b\d+\s*:|%\w+\s*=\s*+(?!Op))", re.IGNORECASE
 )
-_DUMP_OPENING = re.compile(r"\s*Block( \$\d+|\r?\n\[)")
+_DUMP_OPENING = re.compile(r"\s*(```\w*\s*)?(Block( \$\d+|\r?\n\[)|\[[0-9a-f]{16}\] )")
 
 
 def recognise(source: Source) -> bool:

@@ -5,6 +5,7 @@ LARGEST_CONTAINER = 4 << 30
 LARGEST_FILE = 256 << 20
 """Of a file that is read whole."""
 LARGEST_TEXT = 64 << 20
+"""Of IR text or SPIR-V."""
 LARGEST_CODE = 2 << 20
 MOST_INSTRUCTIONS = 1_000_000
 """Of IR text or SPIR-V."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from explorer.ir.program import Isa, Stage
 from explorer.loaders.base import Entry, Hints, Loader, damaged
-from explorer.loaders.catalog import Catalog, Failure, cause, natural_order
+from explorer.loaders.catalog import Catalog, cause, natural_order
 from explorer.loaders.opening import split_location
 from explorer.loaders.source import Source
 
@@ -50,7 +50,7 @@ def _folder(root: Path, hints: Hints, loaders: Sequence[Loader]) -> Iterator[Lis
 def _alone(source: Source, catalog: Catalog) -> Iterator[Entry]:
     try:
         yield from catalog.entries(source)
-    except Failure as error:
+    except Exception as error:
         yield damaged(cause(error, source))
 
 

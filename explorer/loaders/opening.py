@@ -13,30 +13,32 @@ from explorer.loaders.base import Entry, Hints, Loader
 from explorer.loaders.binary import Malformed, check_size
 from explorer.loaders.catalog import Catalog, cause
 from explorer.loaders.limits import LARGEST_CODE, LARGEST_GROUP
-from explorer.loaders.source import Source
+from explorer.loaders.source import Disk, Source
 
 _SHOWN_ENTRIES = 8
 _WORTH_KEEPING = 100
-_kept: dict[object, list[Entry]] = {}
+_kept: dict[object, tuple[list[Entry], Disk]] = {}
 """The last large container's entries: a batch or a user opens many of its shaders in a row."""
 
 
 def load_shader(location: str, hints: Hints, loaders: Sequence[Loader]) -> Shader:
     path, number = split_location(location)
-    source, place = Source(path), location
+    place = location
     try:
         if path.is_dir():
             from explorer.loaders.pass_folder import load_passes
 
-            shader = load_passes(path, loaders)
+            disk = Disk()
+            shader = load_passes(path, loaders, disk)
         else:
-            entry = _pick(_entries(source, hints, loaders), number, path)
+            entries, disk = _entries(path, hints, loaders)
+            entry = _pick(entries, number, path)
             place += f" ({entry.label})" if entry.label else ""
             shader = entry.load()
         _check(shader, hints)
     except (Malformed, OSError) as error:
-        raise InputError(f"{place}: {cause(error, source)}") from None
-    return _with_hints(shader._replace(name=location), hints)
+        raise InputError(f"{place}: {cause(error, Source(path))}") from None
+    return _with_hints(shader._replace(name=location, files=frozenset(disk.opened)), hints)
 
 
 def split_location(location: str) -> tuple[Path, int | None]:
@@ -47,14 +49,17 @@ def split_location(location: str) -> tuple[Path, int | None]:
     return Path(location), None
 
 
-def _entries(source: Source, hints: Hints, loaders: Sequence[Loader]) -> list[Entry]:
-    changed = Path(source.path).stat().st_mtime_ns
-    key = (Path(source.path).absolute(), changed, source.size, hints.isa, hints.format, *loaders)
-    entries = _kept.get(key) or list(Catalog(hints, loaders).entries(source))
+def _entries(path: Path, hints: Hints, loaders: Sequence[Loader]) -> tuple[list[Entry], Disk]:
+    status = path.stat()
+    key = (path.absolute(), status.st_mtime_ns, status.st_size, hints.isa, hints.format, *loaders)
+    if kept := _kept.get(key):
+        return kept
+    disk = Disk()
+    entries = list(Catalog(hints, loaders).entries(Source(path, disk)))
     if len(entries) >= _WORTH_KEEPING:
         _kept.clear()
-        _kept[key] = entries
-    return entries
+        _kept[key] = entries, disk
+    return entries, disk
 
 
 def _pick(entries: list[Entry], number: int | None, path: Path) -> Entry:

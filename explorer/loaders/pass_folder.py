@@ -11,7 +11,7 @@ from explorer.loaders.binary import Malformed, check_count
 from explorer.loaders.catalog import Catalog, Failure, cause, natural_order
 from explorer.loaders.limits import MOST_STEPS
 from explorer.loaders.matching import renumber
-from explorer.loaders.source import Source
+from explorer.loaders.source import Disk, Source
 
 
 def is_pass_folder(folder: Path, loaders: Sequence[Loader]) -> bool:
@@ -22,8 +22,8 @@ def is_pass_folder(folder: Path, loaders: Sequence[Loader]) -> bool:
         return False
 
 
-def load_passes(folder: Path, loaders: Sequence[Loader]) -> Shader:
-    dumps = _dumps(folder, loaders)
+def load_passes(folder: Path, loaders: Sequence[Loader], disk: Disk) -> Shader:
+    dumps = [Source(path, disk) for path in _dumps(folder, loaders)]
     if not dumps:
         raise Malformed("a folder, and not one of IR dumps; name a file in it, or use batch")
     snapshots: list[Snapshot] = []
@@ -33,6 +33,8 @@ def load_passes(folder: Path, loaders: Sequence[Loader]) -> Shader:
             shader = next(Catalog(Hints(), loaders).entries(source)).load()
         except (Malformed, OSError) as error:
             raise InputError(f"{source.name}: {cause(error, source)}") from None
+        if not shader.snapshots:
+            raise Malformed(f"{source.path.name} is not an IR dump; name a file, or use batch")
         program = shader.snapshots[-1].program
         if snapshots:
             program = renumber(program, snapshots[-1].program)
@@ -44,14 +46,14 @@ def load_passes(folder: Path, loaders: Sequence[Loader]) -> Shader:
     return shader._replace(snapshots=tuple(snapshots), diagnostics=tuple(diagnostics), final=True)
 
 
-def _dumps(folder: Path, loaders: Sequence[Loader]) -> list[Source]:
+def _dumps(folder: Path, loaders: Sequence[Loader]) -> list[Path]:
     """In the order of their names. A dump's loader is one that is tied to no instruction set."""
     dumps = []
     for path in sorted(filter(Path.is_file, folder.iterdir()), key=natural_order):
         entry = next(Catalog(Hints(), loaders).among_others(Source(path)), None)
         if entry and entry.isa:
             return []
-        dumps += [Source(path)] if entry else []
+        dumps += [path] if entry else []
         check_count(len(dumps), MOST_STEPS, "dumps")
     return dumps
 

@@ -21,7 +21,8 @@ def choose_loader(source: Source, hints: Hints, loaders: Sequence[Loader]) -> Lo
         possible = [each for each in loaders if not hints.isa or each.isa in (None, hints.isa)]
         fitting = [each for each in possible if each.recognise and each.recognise(source)]
         fitting = fitting or [_last_resort(source, hints, possible)]
-    fitting = [each for each in fitting if has_name_of(source, each)] or fitting
+    if len(fitting) > 1:
+        fitting = [each for each in fitting if has_name_of(source, each)] or fitting
     if len(fitting) > 1:
         raise AmbiguousFormat(source.name, fitting)
     return fitting[0]

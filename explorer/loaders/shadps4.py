@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from explorer.ir.program import Stage
-from explorer.loaders.source import DISK, Source
+from explorer.loaders.source import Disk, Source
 
 _NAME = re.compile(r"(fs|vs|gs|es|hs|ls|cs)_0x[0-9a-fA-F]+")
 _STAGES: dict[str, Stage] = {
@@ -62,13 +62,13 @@ def has_guest_code_beside(source: Source) -> bool:
 
 def guessed_copy_shader(source: Source) -> Source | None:
     """A copy shader is named by its own hash, and is written just before its geometry shader."""
-    if source.store is not DISK or stage_in_name(source) != "geometry":
+    if not isinstance(source.store, Disk) or stage_in_name(source) != "geometry":
         return None
     path = Path(source.path)
     written = path.stat().st_mtime_ns
     copies = sorted(filter(Path.is_file, path.parent.glob("vs_0x*.copy.bin")))
     nearest = min(copies, key=lambda copy: abs(copy.stat().st_mtime_ns - written), default=None)
-    return Source(nearest) if nearest else None
+    return Source(nearest, source.store) if nearest else None
 
 
 def _sibling(source: Source, ending: str) -> Source | None:

@@ -28,6 +28,9 @@ class Store(Protocol):
 
 
 class Disk:
+    def __init__(self) -> None:
+        self.opened: set[Path] = set()
+
     def size(self, path: PurePath) -> int:
         status = Path(path).stat()
         if not stat.S_ISREG(status.st_mode):
@@ -40,6 +43,7 @@ class Disk:
             return stream.read(size)
 
     def open(self, path: PurePath) -> BinaryIO:
+        self.opened.add(Path(path))
         return Path(path).open("rb")
 
     def holds(self, path: PurePath) -> bool:
@@ -49,13 +53,10 @@ class Disk:
         return str(path)
 
 
-DISK = Disk()
-
-
 class Source:
-    def __init__(self, path: PurePath, store: Store = DISK) -> None:
+    def __init__(self, path: PurePath, store: Store | None = None) -> None:
         self.path = path
-        self.store = store
+        self.store = store or Disk()
 
     @property
     def name(self) -> str:

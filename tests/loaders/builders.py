@@ -2,6 +2,8 @@
 
 import io
 import struct
+import subprocess
+import tempfile
 import zipfile
 import zlib
 from pathlib import Path
@@ -162,6 +164,16 @@ def zipped(files, method=zipfile.ZIP_DEFLATED):
         for name, content in files.items():
             archive.writestr(zipfile.ZipInfo(name), content, method)
     return stream.getvalue()
+
+
+def compiled(one):
+    """A corpus case's source as SPIR-V."""
+    (source,) = one.binary.parent.glob("source.*")
+    with tempfile.TemporaryDirectory() as folder:
+        module = Path(folder, "a.spv")
+        command = ["glslangValidator", "-V", "--target-env", "vulkan1.1", source, "-o", module]
+        subprocess.run(command, check=True, capture_output=True)
+        return module.read_bytes()
 
 
 SHADPS4_IR = """\

@@ -1,4 +1,6 @@
+import json
 import struct
+from pathlib import Path
 
 import pytest
 
@@ -153,3 +155,30 @@ def test_a_compute_sb_translates_with_its_group_size(tmp_path):
     header = [registers["pgm_rsrc1"], registers["pgm_rsrc2"], 16, 2, 2, 0]
     path = write(tmp_path, "a.sb", builders.sb(4, one.binary.read_bytes(), header))
     assert Settings().open(str(path)).header.local_size == (16, 2, 2)
+
+
+GLOBALS = Path(__file__).with_name("globals.cubin")
+
+
+def test_a_cubin_runs_with_its_global_variables(command, tmp_path):
+    output = 0x1_0000_0000
+    state = {
+        "local_size": [4],
+        "constant_buffers": {"0": (bytes(0x140) + output.to_bytes(8, "little")).hex()},
+        "memory": [{"address": output, "data": bytes(16).hex()}],
+    }
+    run = command("run", GLOBALS, "--state", write(tmp_path, "s.json", json.dumps(state)), "--json")
+    memory = {each["address"]: bytes.fromhex(each["data"]) for each in run.json["memory"]}
+    assert memory[output] == builders.words(13, 23, 33, 43)
+
+
+def test_a_pointer_among_a_cubins_globals_points_at_its_target():
+    shader = load(GLOBALS)
+    pointer = int.from_bytes(shader.state.memory[0].data[:8], "little")
+    assert (shader.state.memory_word(pointer), shader.diagnostics) == (20, ())
+
+
+def test_a_relocation_of_an_unknown_kind_is_reported(tmp_path):
+    data = GLOBALS.read_bytes().replace(builders.words(8, 0, 2, 5), builders.words(8, 0, 99, 5))
+    (note,) = load(write(tmp_path, "a.cubin", data)).diagnostics
+    assert (note.code, ".nv.constant4" in note.message) == ("unlinked-code", True)

@@ -1,4 +1,4 @@
-"""Each file asks for far more than it may have. It is refused by a process that could not give it."""
+"""Each file asks for far more than it may have. A process with a memory cap refuses it."""
 
 import struct
 import subprocess

@@ -59,8 +59,10 @@ read = single(_load)
 def _endings(source: Source, blocks: Mapping[int, DumpBlock]) -> tuple[dict[int, Ending], str]:
     """Also gives what had to be guessed."""
     name = re.sub(r"(irprogram\.)?\w*$", "asl.txt", source.path.name, count=1)
-    if name != source.path.name and (syntax_list := source.beside(name)):
-        return dump_flow.from_syntax_list(syntax_list.text), ""
+    syntax_list = name != source.path.name and source.beside(name)
+    # It is empty in a dump that was made before structuring.
+    if syntax_list and (endings := dump_flow.from_syntax_list(syntax_list.text)):
+        return endings, ""
     if len(blocks) == 1:
         return dict.fromkeys(blocks, Ending()), ""
     if all(block.predecessors is not None for block in blocks.values()):

@@ -7,6 +7,7 @@ from explorer.loaders.binary import Malformed
 
 _BLOCK = re.compile(r"Block(?: \$(\d{1,9}))?(?: predecessors \[(.*)\])?", re.ASCII)
 _INSTRUCTION = re.compile(r"(?:\[[0-9a-fA-F]+\] *)?(?:%(\d{1,9}) *= *)?([A-Z]\w*)(.*)", re.ASCII)
+_OMISSION = re.compile(r"\[?(\.{3}|…)\]?|```\w*")
 _USES = re.compile(r"\(uses: \d+\)$")
 _FLAGS = re.compile(r" *\((flags=\w+)\)")
 _TYPE_ERROR = re.compile(r"<type error: ([^<>]*)>")
@@ -34,7 +35,7 @@ class DumpBlock(NamedTuple):
 
 def parse_dump(text: str) -> dict[int, DumpBlock]:
     blocks: dict[int, DumpBlock] = {}
-    lines: list[Line] | None = None
+    lines: list[Line] = []
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if opening := _BLOCK.fullmatch(line):
             id, listed = int(opening[1] or len(blocks)), opening[2]
@@ -43,9 +44,11 @@ def parse_dump(text: str) -> dict[int, DumpBlock]:
             lines = []
             predecessors = None if listed is None else list(map(int, _BLOCK_NUMBER.findall(listed)))
             blocks[id] = DumpBlock(lines, predecessors)
-        elif lines is not None and (match := _INSTRUCTION.fullmatch(line)):
+        elif match := _INSTRUCTION.fullmatch(line):
+            if not blocks:  # An excerpt, as quoted in a bug report, may start inside a block.
+                blocks[0] = DumpBlock(lines, None)
             lines.append(_line(number, int(match[1]) if match[1] else None, match[2], match[3]))
-        elif line:
+        elif line and not _OMISSION.fullmatch(line):
             raise Malformed(f"line {number}: expected a block or an instruction, not {line[:40]!r}")
     if not blocks:
         raise Malformed("there are no blocks")

@@ -40,7 +40,7 @@ _RESULTS = (
     (r"^FP.*64$", F64),
     (r"^FP.*16$", F16),
     (r"64$", U64),
-    (r"^FP|F32$|AtomicF|Attribute(Indexed)?$|Patch$", F32),
+    (r"^FP|F32$|AtomicF|Attribute(Indexed)?$|Patch$|^CubeFace", F32),
     (r"(8|16|32)$|^ReadConst|^GetUserData", U32),
 )
 """The result's type by the opcode's name; the first that fits counts. Every vector has the type

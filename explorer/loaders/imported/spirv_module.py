@@ -1,16 +1,19 @@
 """A SPIR-V module's instructions, and what its declarations say about ids."""
 
 import struct
-from collections.abc import Iterator
+import sys
+from array import array
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from explorer.ir.types import BOOL, F32X4, IMAGE, SAMPLER, U32, U32X4, VOID, Type
-from explorer.loaders.binary import Malformed, check_count, cut_short, piece
+from explorer.loaders.binary import Malformed, check_count, check_size, cut_short, piece
 from explorer.loaders.imported.modelled import FLOAT, SIGNED, UNSIGNED
 from explorer.loaders.imported.spirv_names import OPCODES
-from explorer.loaders.limits import MOST_INSTRUCTIONS
+from explorer.loaders.limits import LARGEST_TEXT, MOST_INSTRUCTIONS
 
-_BYTE_ORDERS = {b"\x03\x02\x23\x07": "<", b"\x07\x23\x02\x03": ">"}
+_BYTE_ORDERS = {b"\x03\x02\x23\x07": "little", b"\x07\x23\x02\x03": "big"}
 _HEADER_WORDS = 5
 _NO_VALUE = ("TypePointer", "Name", "MemberName", "Decorate", "MemberDecorate")
 _PLAIN_TYPES = {
@@ -102,19 +105,27 @@ class Module:
 
 
 def _instructions(data: bytes) -> Iterator[Instruction]:
+    check_size(len(data), LARGEST_TEXT, "the module")
     order = _BYTE_ORDERS.get(data[:4])
     if order is None:
         raise Malformed("does not start with the magic number of SPIR-V")
     piece(data, 0, 4 * _HEADER_WORDS, "the SPIR-V header")
-    at, seen = 4 * _HEADER_WORDS, 0
-    while at < len(data):
-        (first,) = struct.unpack(f"{order}I", piece(data, at, 4, "an instruction"))
-        length, opcode = divmod(first, 1 << 16)
-        if not length:
-            raise Malformed(f"damaged: the instruction at byte {at} has no length")
-        if at + 4 * length > len(data):
-            raise cut_short("an instruction", at + 4 * length, len(data))
-        check_count(seen := seen + 1, MOST_INSTRUCTIONS, "instructions")
-        words = struct.unpack_from(f"{order}{length - 1}I", data, at + 4)
-        yield Instruction(at, OPCODES.get(opcode, f"Op{opcode}"), words)
-        at += 4 * length
+    words = array("I", piece(data, 0, len(data) + -len(data) % 4, "an instruction"))
+    if order != sys.byteorder:
+        words.byteswap()
+    for start, end in pairwise(_boundaries(words)):
+        opcode = words[start] & 0xFFFF
+        name = OPCODES.get(opcode) or f"Op{opcode}"
+        yield Instruction(4 * start, name, tuple(words[start + 1 : end]))
+
+
+def _boundaries(words: Sequence[int]) -> list[int]:
+    at, starts = _HEADER_WORDS, [_HEADER_WORDS]
+    while at < len(words) and len(starts) <= MOST_INSTRUCTIONS + 1:
+        if not (length := words[at] >> 16):
+            raise Malformed(f"damaged: the instruction at byte {4 * at} has no length")
+        starts.append(at := at + length)
+    check_count(len(starts) - 1, MOST_INSTRUCTIONS, "instructions")
+    if at > len(words):
+        raise cut_short("an instruction", 4 * at, 4 * len(words))
+    return starts
