@@ -2,6 +2,7 @@
 
 examples:
   shader-explorer batch dumps/ vulkan.bin
+  shader-explorer batch vulkan.bin --list
   shader-explorer batch dumps/ --results before.jsonl
   shader-explorer batch dumps/ --plugin my_pass.py --compare before.jsonl
   shader-explorer batch before.jsonl --census --only-opcode TLD4
@@ -11,8 +12,10 @@ import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections import Counter
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
+from secrets import token_hex
+from tempfile import gettempdir
 from typing import get_args
 
 from tqdm import tqdm
@@ -55,7 +58,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--results", type=Path, metavar="FILE", help="save here; an interrupted run resumes")
     add("--compare", type=Path, metavar="FILE", help="show what differs from these saved results")
     add("--census", action="store_true", help="count stages, opcodes and features")
-    add("--list", action="store_true", help="print a line for each shader")
+    add("--each", action="store_true", help="print a line for each shader")
+    add("--list", action="store_true", help="only list the shaders; translate none")
     common.add_json(parser)
     add = parser.add_argument_group("filters").add_argument
     add("--only-stage", type=str.lower, choices=get_args(Stage), help="shaders of this stage")
@@ -65,8 +69,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
+    if args.list:
+        return _run_listing(args)
     earlier = read_results(args.compare) if args.compare else None
-    results, finished = _gather(args)
+    journal = args.results or Path(gettempdir(), f"shader-explorer-{token_hex(4)}.jsonl")
+    _refuse_overwriting(journal, [*map(Path, args.paths), args.compare])
+    results, finished = _gather(args, journal)
+    if finished and not args.results:
+        journal.unlink(missing_ok=True)
     wanted = Filter(args.only_stage, args.only_opcode, args.only_diagnostic)
     shown = list(filter(wanted.accepts, results))
     differences = [
@@ -77,20 +87,42 @@ def run(args: Namespace) -> int:
     if args.json:
         common.print_json(_as_json(shown, None if earlier is None else differences))
     else:
-        if args.list or wanted != Filter():
+        if args.each or wanted != Filter():
             _print_shaders(shown)
         if args.census:
             _print_census(census(shown))
         if earlier is None:
-            _print_groups(group_by_cause(shown))
+            _print_groups(group_by_cause(shown), in_full=bool(args.only_diagnostic))
         else:
             _print_differences(differences)
         _print_totals(shown)
     if not finished:
-        again = "; the same command resumes" if args.results else ""
-        print(f"interrupted after {len(results)} shaders{again}", file=sys.stderr)
+        again = "the same command resumes" if args.results else f"add --results {journal} to resume"
+        print(f"interrupted after {len(results)} shaders; {again}", file=sys.stderr)
         return _INTERRUPTED
     return int(bool(differences) or any(each.status != "ok" for each in shown))
+
+
+def _run_listing(args: Namespace) -> int:
+    if args.results or args.compare or args.census or args.only_opcode or args.only_diagnostic:
+        raise InputError("--list translates nothing, so it has no results; --each prints those")
+    listed = _list(args.paths, common.settings_from(args))
+    shown = [row for row in listed if args.only_stage in (None, row.stage)]
+    if args.json:
+        common.print_json({"shaders": [row._asdict() for row in shown]})
+    else:
+        for location, name, isa, stage, problem in shown:
+            label = name.partition(Path(location).name)[2]
+            remark = f": {problem}" if problem else ""
+            _show(f"{isa or '':9}{stage or '':13}{location}{label}{remark}")
+    return int(any(row.problem for row in shown))
+
+
+def _refuse_overwriting(results: Path, inputs: list[Path | None]) -> None:
+    for path in filter(None, inputs):
+        with suppress(OSError):
+            if results.samefile(path):
+                raise InputError(f"{results}: this is an input, and inputs are never written to")
 
 
 def _positive(kind: Callable[[str], float]) -> Callable[[str], float]:
@@ -102,7 +134,7 @@ def _positive(kind: Callable[[str], float]) -> Callable[[str], float]:
     return number
 
 
-def _gather(args: Namespace) -> tuple[list[Result], bool]:
+def _gather(args: Namespace, journal: Path) -> tuple[list[Result], bool]:
     """The results in the order of the listing, and whether they are all there."""
     saved = [path for path in args.paths if is_results_file(Path(path))]
     results = [each for path in saved for each in read_results(Path(path))]
@@ -112,7 +144,7 @@ def _gather(args: Namespace) -> tuple[list[Result], bool]:
     listed = _list(paths, settings)
     fresh: dict[str, Result] = {}
     try:
-        with closing(run_batch(listed, settings, args.jobs, args.timeout, args.results)) as rows:
+        with closing(run_batch(listed, settings, args.jobs, args.timeout, journal)) as rows:
             for result in tqdm(rows, total=len(listed), unit="shader", leave=False, disable=None):
                 fresh[result.name] = result
     except KeyboardInterrupt:
@@ -153,7 +185,9 @@ def _as_json(results: list[Result], differences: list[Difference] | None) -> dic
 
 def _show(line: str = "") -> None:
     """Names come from zips and folders, and may hold what a terminal would act on."""
-    print("".join(each if each.isprintable() else ascii(each)[1:-1] for each in line))
+    if not line.isprintable():
+        line = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in line)
+    print(line)
 
 
 def _print_shaders(results: list[Result]) -> None:
@@ -170,12 +204,18 @@ def _print_census(counts: Census) -> None:
         _show()
 
 
-def _print_groups(groups: list[Group]) -> None:
+def _print_groups(groups: list[Group], in_full: bool) -> None:
+    """Nearly every dump has warnings, so they get one line a code unless asked for."""
+    warned: dict[str, set[str]] = {}
     for (severity, code, message), shaders in groups:
-        if severity != "note":
+        if severity == "error" or in_full:
             _show(f"{len(shaders):6}  {severity}: {message} [{code}]")
+        elif severity == "warning":
+            warned.setdefault(code, set()).update(each.name for each in shaders)
         for each in shaders[:_EXAMPLES] if severity == "error" else ():
             _show(f"{'':10}{each.name}")
+    for code, names in sorted(warned.items(), key=lambda item: -len(item[1])):
+        _show(f"{len(names):6}  warning: {code}")
 
 
 def _print_differences(differences: list[Difference]) -> None:

@@ -34,7 +34,7 @@ def test_the_ryujinx_samples_and_the_corpus_are_ok_with_no_state(command):
 
 def test_failures_are_grouped_and_names_stay_text(command, tmp_path):
     files = {"a.bin": "junk", "\x1b[2Jb.bin": "more junk", "c.ash": COMPUTE}
-    run = command("batch", write(tmp_path, "a.zip", zipped(files)), "--list")
+    run = command("batch", write(tmp_path, "a.zip", zipped(files)), "--each")
     assert run.status == 1
     assert "     2  error: not a known shader format" in run.out
     assert "3 shaders: 1 ok, 0 error, 2 unreadable" in run.out

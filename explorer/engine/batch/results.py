@@ -2,11 +2,12 @@
 
 import json
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
+from explorer.files import write_atomically
 from explorer.guest.json_file import BadValue, list_of, number, record, table_of, word
 from explorer.ir.diagnostics import Diagnostic, InputError, Severity
 from explorer.ir.program import Isa, Stage
@@ -101,6 +102,10 @@ def read_results(path: Path) -> list[Result]:
                 except (BadValue, ValueError, TypeError, RecursionError):
                     raise InputError(f"{path}:{place}: not a result") from None
     return results
+
+
+def save_results(path: Path, results: Iterable[Result]) -> None:
+    write_atomically(path, b"".join([_OPENING, b"}\n", *map(encode, results), _CLOSING]))
 
 
 class ResultsFile:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 from typing import NamedTuple, get_args
 
 from explorer.engine.batch.results import Result
@@ -88,10 +88,20 @@ def census(results: Iterable[Result]) -> Census:
 
 
 def compare_runs(old: Iterable[Result], new: Iterable[Result]) -> list[Difference]:
+    """Runs with no name in common are taken to be of one folder that was named in two ways."""
     before, after = ({each.name: each for each in run} for run in (old, new))
-    pairs = ((name, before.get(name), after.get(name)) for name in before | after)
+    if before.keys().isdisjoint(after):
+        before, after = _within_their_folder(before), _within_their_folder(after)
+    pairs = ((each.name, before.get(key), after.get(key)) for key, each in (before | after).items())
     differences = (Difference(name, a, b, tuple(_changes(a, b))) for name, a, b in pairs)
     return [each for each in differences if each.changes]
+
+
+def _within_their_folder(run: dict[str, Result]) -> dict[str, Result]:
+    paths = [re.split(r"[/\\]", name) for name in run]
+    folders = zip(*(parts[:-1] for parts in paths), strict=False)
+    start = len(list(takewhile(lambda names: len(set(names)) == 1, folders)))
+    return {"/".join(parts[start:]): each for parts, each in zip(paths, run.values(), strict=True)}
 
 
 def _tells_of(diagnostic: Diagnostic, wanted: str) -> bool:
