@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from explorer.execute.definedness import Mask, Tracked, blend, evaluate
+from explorer.execute.definedness import Mask, Tracked, blend
 from explorer.execute.machine import Handler, Machine
+from explorer.execute.memo import Memo, computed
 from explorer.execute.operations.table import HANDLERS
 from explorer.execute.schedule import Schedule, target_of
 from explorer.execute.waiting import Sources, Waiting
@@ -30,6 +31,8 @@ class Options(NamedTuple):
     """An entry for an opcode that has a meaning takes that meaning's place."""
     observer: Callable[[Machine, Sequence[Inst]], None] | None = None
     """Called after each straight run of instructions, while its lanes are still the active ones."""
+    memo: Memo | None = None
+    """To share between runs of like programs on the same inputs."""
 
 
 def interpret(
@@ -132,14 +135,11 @@ class _Run:
                 self.machine.values[inst.dest] = result
 
     def _execute(self, insts: Iterable[Inst]) -> None:
-        machine, handlers = self.machine, self.options.handlers
-        values, read = machine.values, machine.read
+        machine, handlers, memo = self.machine, self.options.handlers, self.options.memo
+        values = machine.values
         for inst in insts:
-            op = inst.op
-            if handler := handlers.get(op):
-                result = handler(machine, inst)
-            else:
-                result = evaluate(op, list(map(read, inst.args, op.operands)), inst.attrs)
+            handler = handlers.get(inst.op)
+            result = handler(machine, inst) if handler else computed(machine, inst, memo)
             if result is not None:
                 values[inst.id] = result
                 if inst.dest is not None:

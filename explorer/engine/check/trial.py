@@ -8,6 +8,7 @@ from explorer.engine.check.report import Symptom, Verdict
 from explorer.engine.translation import Step
 from explorer.execute.comparison import Words, among, differing, has_results, mismatches, without
 from explorer.execute.interpreter import STEP_LIMIT, Options, interpret
+from explorer.execute.memo import Memo
 from explorer.execute.perturbation import perturbed_handlers
 from explorer.execute.world import World
 from explorer.guest.state import State
@@ -47,10 +48,13 @@ class Trial:
         self, state: State, code: bytes = b"", limit: int = STEP_LIMIT, flaw: str | None = None
     ) -> None:
         self.state, self.code, self.limit, self.flaw = state, code, limit, flaw
+        self._memo: Memo = {}
 
     def run(self, program: Program, like: World | None = None) -> World:
         """`like` is a run of an equivalent program, which tells how long this one may take."""
-        return interpret(program, self.state, self.code, Options(self._limit(like)))
+        return interpret(
+            program, self.state, self.code, Options(self._limit(like), memo=self._memo)
+        )
 
     def _limit(self, like: World | None) -> int:
         if like is None:

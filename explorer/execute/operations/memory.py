@@ -25,6 +25,7 @@ Locate: TypeAlias = Callable[
 """Given an access's address operands, its roles and its size."""
 
 _NO_CONSTANTS = Storage(0, b"")
+_RECORD_ROLES = ("index", "soffset")
 _ADDRESS_BITS = (1 << 48) - 1
 
 
@@ -106,11 +107,10 @@ def _in_buffer(
     roles: Mapping[str, Tracked],
     size: int,
 ) -> Place:
-    zero = Tracked(machine.zeros(np.uint32))
-    index, soffset = (roles.get(role, zero).value.astype("u8") for role in ("index", "soffset"))
-    offset = offset.astype(np.uint64)
     if isinstance(buffer, Storage):
         return _in_storage(buffer, offset, size)
+    zero, offset = machine.zeros(np.uint64), offset.astype(np.uint64)
+    index, soffset = (roles[r].value.astype("u8") if r in roles else zero for r in _RECORD_ROLES)
     if isinstance(buffer, BufferSharp):
         if buffer.is_per_lane:
             # Scratch interleaves the lanes' words, so a wave's byte offset is 64 times a lane's.
