@@ -26,7 +26,9 @@ class Builder:
 
     def begin(self, address: int | None) -> None:
         """Commit the last guest instruction, and take what follows to come from this address."""
-        self.commit()
+        if self._writes:
+            self.commit()
+        self._uncommitted = len(self._insts)
         self._origin = Origin(() if address is None else (address,))
 
     def emit(self, op: Op, /, *inputs: Input, **named: Input | str | None) -> Value:
@@ -35,6 +37,12 @@ class Builder:
         self._next_value += 1
         self._insts.append(Inst(value, op, args, attrs, self.block, self._origin))
         return value
+
+    def assign(self, register: Register, op: Op, *inputs: Input) -> None:
+        """Emit an instruction that writes a register at once, without waiting for the commit."""
+        self.emit(op, *inputs)
+        self._insts[-1].dest = register
+        self._uncommitted = len(self._insts)
 
     def write(self, register: Register, source: Input, type: Type = U32) -> None:
         """`type` is that of the copy made when the source is not a result just computed."""
@@ -69,8 +77,7 @@ class Builder:
             if source is not register
         ]
         for register, source, type in copies:
-            self.emit(ops.COPY[type], source)
-            self._insts[-1].dest = register
+            self.assign(register, ops.COPY[type], source)
         writes.clear()
 
     def new_block(self) -> int:

@@ -5,6 +5,7 @@ Bit n is the word with operand code n, `pair_bit(n)` the pair from n, and `SCC_B
 Writes are given as words only. M0 is left out, since it has only one view.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 from explorer.frontends.gcn import encodings
@@ -42,6 +43,9 @@ class Accesses(NamedTuple):
     writes: int
 
 
+NO_ACCESSES = Accesses(0, 0)
+
+
 def pair_bit(code: int) -> int:
     return 1 << PAIRS + code
 
@@ -57,25 +61,25 @@ def _read(code: int, count: int) -> int:
 
 
 def scalar_accesses(instruction: Instruction) -> Accesses:
-    name = instruction.opcode.name
     if not instruction.known:
-        return Accesses(0, 0)
-    if instruction.encoding in ALU_ENCODINGS:
-        reads, writes = _alu_scalars(instruction)
-    else:
-        reads, writes = _other_scalars(instruction)
-    if name in _READ_SCC:
-        reads |= SCC_BIT
-    if name in _READ_VCC:
-        reads |= pair_bit(VCC)
-    if writes_scc(name):
-        writes |= SCC_BIT
-    if "saveexec" in name or name.startswith(("v_cmpx", "v_cmpsx")):
-        writes |= EXEC_WORDS
-    return Accesses(reads, writes)
+        return NO_ACCESSES
+    named = _alu_scalars if instruction.encoding in ALU_ENCODINGS else _other_scalars
+    reads, writes = named(instruction)
+    also_read, also_written = _implied(instruction.opcode.name)
+    reads, writes = reads | also_read, writes | also_written
+    return Accesses(reads, writes) if reads or writes else NO_ACCESSES
 
 
-def _alu_scalars(instruction: Instruction) -> Accesses:
+@cache
+def _implied(name: str) -> Accesses:
+    sets_exec = "saveexec" in name or name.startswith(("v_cmpx", "v_cmpsx"))
+    return Accesses(
+        SCC_BIT * (name in _READ_SCC) | pair_bit(VCC) * (name in _READ_VCC),
+        SCC_BIT * writes_scc(name) | EXEC_WORDS * sets_exec,
+    )
+
+
+def _alu_scalars(instruction: Instruction) -> tuple[int, int]:
     opcode = instruction.opcode
     results, sources = alu_operands(instruction)
     reads = writes = 0
@@ -84,13 +88,14 @@ def _alu_scalars(instruction: Instruction) -> Accesses:
             writes |= words(code, DWORDS[letter])
             reads |= _read(code, DWORDS[letter]) if opcode.name.startswith(_READ_RESULT) else 0
     if opcode.name == "s_swappc_b64":
-        return Accesses(0, writes)  # the flow graph has the target
+        return 0, writes  # the flow graph has the target
     for code, letter in zip(sources, opcode.sources, strict=False):
-        reads |= _read(code, DWORDS[letter])
+        if code < VGPR:
+            reads |= _read(code, DWORDS[letter])
     if opcode.name.startswith("s_movrel"):
         indexed = words(0, SGPR_COUNT) & -1 << (sources if "rels" in opcode.name else results)[0]
-        return Accesses(reads | indexed, writes if "rels" in opcode.name else indexed)
-    return Accesses(reads, writes)
+        return reads | indexed, writes if "rels" in opcode.name else indexed
+    return reads, writes
 
 
 def _other_scalars(instruction: Instruction) -> Accesses:

@@ -6,7 +6,7 @@ With this the lifter keeps lane masks and pointers whole, and leaves out flags t
 from collections.abc import Callable, Sequence
 from heapq import heappop, heappush
 
-from explorer.frontends.gcn.accesses import PAIRS, Accesses, pair_bit
+from explorer.frontends.gcn.accesses import NO_ACCESSES, PAIRS, Accesses, pair_bit
 from explorer.frontends.gcn.decoder import Instruction
 from explorer.frontends.gcn.flow import Block, Flow, Site
 from explorer.frontends.gcn.operands import EXEC
@@ -20,11 +20,12 @@ Step = Callable[[int, Accesses], int]
 
 def scalar_step(live: int, accesses: Accesses) -> int:
     reads, writes = accesses
+    live |= _EXEC_PAIR
     if writes:
         touched = (writes | writes >> 1) & _EVEN
         # Writing one word of a live pair rebuilds the pair, which reads the other word.
         live = (live | (live >> PAIRS & touched) * 3) & ~(writes | touched << PAIRS)
-    return live | reads | _EXEC_PAIR
+    return live | reads
 
 
 def vector_step(live: int, accesses: Accesses) -> int:
@@ -44,17 +45,21 @@ class Liveness:
         }
         """For each block, those of each instruction."""
         self.at_start = dict.fromkeys(self.accesses, 0)
+        self.after: dict[Site, list[int]] = {}
+        """For each block, what is live after each instruction."""
         self._solve(flow.blocks)
 
-    def along(self, block: Block) -> list[int]:
-        """What is live before each instruction of a block, and at last after it."""
-        live = 0
+    def _through(self, block: Block) -> int:
+        """Work a block out from its successors, and give what is live at its start."""
+        live, step, masks = 0, self._step, []
         for successor in block.successors:
             live |= self.at_start[successor]
-        masks = [live]
         for accesses in reversed(self.accesses[block.site]):
-            masks.append(live := self._step(live, accesses))
-        return masks[::-1]
+            masks.append(live)
+            if accesses is not NO_ACCESSES:
+                live = step(live, accesses)
+        self.after[block.site] = masks[::-1]
+        return live
 
     def _solve(self, blocks: Sequence[Block]) -> None:
         predecessors: dict[Site, list[int]] = {block.site: [] for block in blocks}
@@ -67,7 +72,7 @@ class Liveness:
         while pending:
             index = -heappop(pending)
             queued.remove(index)
-            site, live = blocks[index].site, self.along(blocks[index])[0]
+            site, live = blocks[index].site, self._through(blocks[index])
             if live != self.at_start[site]:
                 self.at_start[site] = live
                 for earlier in set(predecessors[site]) - queued:

@@ -75,9 +75,10 @@ def _vector_result(instruction: Instruction) -> int:
 
 
 def _vop2(instruction: Instruction) -> Operands:
-    letters = instruction.opcode.sources
-    first, second = instruction["src0"], instruction["vsrc1"] + (0 if "s" in letters else VGPR)
-    results = (_vector_result(instruction), VCC)
+    """Half of all code comes through here, so the fields are read in place."""
+    bits, letters = instruction.bits, instruction.opcode.sources
+    first, second = bits & 0x1FF, (bits >> 9 & 0xFF) + (0 if "s" in letters else VGPR)
+    results = ((bits >> 17 & 0xFF) + (0 if instruction.opcode.results == "s" else VGPR), VCC)
     if letters[1] == "k":
         return results, (first, LITERAL, second)
     return results, (first, second, LITERAL if "k" in letters else VCC)

@@ -1,11 +1,12 @@
 """The hardware setup of a shader: from its registers where they are known, and else assumed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from math import prod
 from typing import Any
 
 from explorer.frontends.gcn import guesses
+from explorer.frontends.gcn.barycentrics import Barycentric, trace_barycentrics
 from explorer.frontends.gcn.operands import VGPR_COUNT
 from explorer.frontends.gcn.usage import Usage, set_bits
 from explorer.guest.shader import Shader
@@ -14,6 +15,7 @@ from explorer.ir.program import Header
 _SONY_PROLOGUE = (0xBEEB03FF).to_bytes(4, "little")
 _DEFAULT_RSRC1 = 0x2C0000
 _GROUP_SIZES = ((64, 1, 1), (8, 8, 1), (4, 4, 4))
+_COLOR_TARGETS = range(8)
 _MOST_SHARED = 0x8000
 _LIKELY_SCRATCH = 0x400
 _MOST_LOOPED_VERTICES = 64
@@ -37,6 +39,14 @@ PIXEL_INPUTS = (
     "integer position",
 )
 """By their bit in SPI_PS_INPUT_ADDR."""
+
+
+def is_barycentric(pixel_input: str) -> bool:
+    return pixel_input.startswith(("perspective", "linear"))
+
+
+def _input_width(pixel_input: str) -> int:
+    return 2 if is_barycentric(pixel_input) else 3 if pixel_input == "pull model" else 1
 
 
 class Setup:
@@ -109,6 +119,25 @@ class Setup:
         if guessed:
             self.assume(f"ps_input_addr is not known; VGPRs are taken to hold {', '.join(inputs)}")
         return inputs
+
+    @cached_property
+    def pixel_vgprs(self) -> list[str]:
+        """The input that each of the first VGPRs holds a part of."""
+        return [name for name in self.pixel_inputs for _ in range(_input_width(name))]
+
+    @cached_property
+    def barycentrics(self) -> dict[int, Barycentric]:
+        kinds = {n: name for n, name in enumerate(self.pixel_vgprs) if is_barycentric(name)}
+        return trace_barycentrics(self.usage.instructions, kinds)
+
+    @cached_property
+    def color_outputs(self) -> Sequence[int]:
+        """The output of each mrtN. Compilers may number only the outputs that have a format."""
+        enabled = [n for n, format in enumerate(self.registers.get("color_formats", ())) if format]
+        targets = {it["tgt"] for it in self.usage.instructions if it.opcode.name == "exp"}
+        colors = targets.intersection(_COLOR_TARGETS)
+        is_packed = not colors.issubset(enabled) and colors.issubset(range(len(enabled)))
+        return enabled if is_packed else _COLOR_TARGETS
 
     @cached_property
     def local_size(self) -> tuple[int, int, int]:

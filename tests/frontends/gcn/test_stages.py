@@ -206,3 +206,27 @@ def test_usage_slots_say_where_the_user_data_ends():
 def test_an_assumption_is_listed_where_the_code_rests_on_it(stage, with_it, without, listed):
     assert listed in assumptions(lift(f"{with_it}; s_endpgm", stage))
     assert listed not in assumptions(lift(f"{without}; s_endpgm", stage))
+
+
+def test_a_barycentric_that_another_arm_overwrote_is_still_the_pixels_own():
+    source = (
+        "s_cbranch_scc0 other; v_mul_f32 v3, 2.0, v6; s_branch end; other:;"
+        "v_interp_p1_f32 v9, v2, attr0.y; v_interp_p2_f32 v9, v3, attr0.y; end:; s_endpgm"
+    )
+    lifted = lift(source, "fragment", registers={"ps_input_addr": 0x42})
+    (load,) = instructions(lifted, ops.LOAD_INPUT)
+    assert (*load.attrs.values(), load.args) == ("0", 1, "linear", "centroid", ())
+
+
+@pytest.mark.parametrize("second", ["mrt1", "mrt2"])
+def test_exports_may_skip_the_number_of_a_colour_without_a_format(second):
+    source = f"v_mov_b32 v2, 5; exp mrt0 v2, off, off, off; exp {second} v2, off, off, off done vm"
+    registers = {"color_formats": (1, 0, 1)}
+    results = run(f"{source}; s_endpgm", "fragment", pixels=(1, 1), registers=registers)
+    assert {name: rows[0][0] for name, rows in results.outputs.items()} == {"0": 5, "2": 5}
+
+
+def test_an_export_to_a_colour_without_a_format_is_reported():
+    source = "exp mrt0 v0, off, off, off; exp mrt1 v0, off, off, off done vm; s_endpgm"
+    lifted = lift(source, "fragment", registers={"color_formats": (1, 0)})
+    assert [d.address for d in lifted.diagnostics if d.code == "no-effect"] == [8]

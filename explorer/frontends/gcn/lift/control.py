@@ -95,11 +95,11 @@ def _read_hardware_register(wave: Wave, instruction: Instruction) -> None:
 
 
 @lifts("s_setreg_b32 s_setreg_imm32_b32")
-def _write_hardware_register(wave: Wave, instruction: Instruction) -> None:
+def write_hardware_register(wave: Wave, instruction: Instruction) -> None:
     register, low, mask = _hardware_field(instruction)
     if register != _MODE_REGISTER:
         raise Unsupported(f"hardware register {register} is not modelled")
     if instruction.literal is None:
         wave.builder.report("warning", "assumption", "this is taken to restore the initial mode")
     value = wave.setup.mode >> low if instruction.literal is None else instruction.literal
-    wave.changed_mode = wave.mode & ~(mask << low) | (value & mask) << low
+    wave.mode = wave.mode & ~(mask << low) | (value & mask) << low

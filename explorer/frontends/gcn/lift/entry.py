@@ -8,6 +8,7 @@ from explorer.frontends.gcn import guesses
 from explorer.frontends.gcn.flow import Site
 from explorer.frontends.gcn.lift.wave import Wave
 from explorer.frontends.gcn.operands import EXEC, VGPR_COUNT
+from explorer.frontends.gcn.setup import is_barycentric
 from explorer.frontends.gcn.usage import set_bits
 from explorer.ir import opcodes as ops
 from explorer.ir.operands import Input, Operand
@@ -55,7 +56,6 @@ def lift_entry(wave: Wave) -> None:
     for number, value in enumerate(_VGPRS[setup.stage](wave)):
         if value is not None:
             wave.write_unmasked(number, value)
-    wave.intact = set(wave.barycentrics)
 
 
 def _sgprs(wave: Wave) -> list[Callable[[], Input]]:
@@ -95,20 +95,15 @@ def _vertex(wave: Wave) -> Vgprs:
 
 
 def _fragment(wave: Wave) -> Vgprs:
-    vgprs: Vgprs = []
-    for name in wave.setup.pixel_inputs:
-        if name.startswith(("perspective", "linear")):
-            wave.barycentrics |= dict.fromkeys((len(vgprs), len(vgprs) + 1), name)
-            vgprs += [_system(wave, "frag_coord", axis) for axis in (0, 1)]
-        elif name in ("pull model", "line stipple"):
-            wave.builder.report("warning", "undefined-input", f"the {name} input is left undefined")
-            vgprs += [None] * (3 if name == "pull model" else 1)
-        else:
-            vgprs.append(_pixel_input(wave, name, len(vgprs)))
-    return vgprs
+    return [_pixel_input(wave, name, vgpr) for vgpr, name in enumerate(wave.setup.pixel_vgprs)]
 
 
-def _pixel_input(wave: Wave, name: str, vgpr: int) -> Input:
+def _pixel_input(wave: Wave, name: str, vgpr: int) -> Input | None:
+    if is_barycentric(name):
+        return _system(wave, "frag_coord", vgpr - wave.setup.pixel_vgprs.index(name))
+    if name in ("pull model", "line stipple"):
+        wave.builder.report("warning", "undefined-input", f"the {name} input is left undefined")
+        return None
     if name == "position w":
         return wave.emit(ops.FRCP, _system(wave, "frag_coord", 3))
     if name.startswith("position"):

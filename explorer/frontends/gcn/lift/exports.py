@@ -30,9 +30,12 @@ def _export(wave: Wave, instruction: Instruction) -> None:
         if target != _NULL:
             raise Unsupported(f"a {setup.stage} shader has no such target")
     elif target < _DEPTH:
-        format = _color_format(setup, instruction)
+        output = setup.color_outputs[target]
+        format = _color_format(setup, instruction, output)
+        if not format:
+            wave.builder.report("warning", "no-effect", f"colour {output} has no export format")
         channels = _CHANNELS_OF_FORMAT.get(format, range(4))
-        _store(wave, instruction, {n: (str(target), n) for n in channels}, format)
+        _store(wave, instruction, {n: (str(output), n) for n in channels}, format)
     elif target != _NULL:
         _store(wave, instruction, _slots(setup, instruction), 7 if target == _DEPTH else _HALVES)
     if instruction["vm"] and setup.stage == "fragment":
@@ -40,13 +43,13 @@ def _export(wave: Wave, instruction: Instruction) -> None:
         wave.emit(ops.DISCARD, wave.emit(ops.NOT[BOOL], wave.active()))
 
 
-def _color_format(setup: Setup, instruction: Instruction) -> int:
+def _color_format(setup: Setup, instruction: Instruction, output: int) -> int:
     if instruction["compr"]:
         formats = setup.register("color_formats", (), "compressed colours are taken to be halves")
     else:
         formats = setup.registers.get("color_formats", ())
     usual = _HALVES if instruction["compr"] else _FOUR_WORDS
-    return int(formats[instruction["tgt"]]) if instruction["tgt"] < len(formats) else usual
+    return int(formats[output]) if output < len(formats) else usual
 
 
 def _slots(setup: Setup, instruction: Instruction) -> Slots:

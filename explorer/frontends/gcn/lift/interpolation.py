@@ -35,16 +35,15 @@ def _first_step(wave: Wave, instruction: Instruction) -> None:
 
 @lifts("v_interp_p2_f32")
 def _second_step(wave: Wave, instruction: Instruction) -> None:
-    j = instruction["vsrc"]
-    kind = wave.barycentrics.get(j) or next(iter(wave.barycentrics.values()), "perspective center")
+    kind, computed = wave.setup.barycentrics[instruction.address]
     interpolation, at = kind.split()
-    if j in wave.intact:
+    if not computed:
         value = _load(wave, instruction, interpolation=interpolation, at=at)
     else:
         wave.setup.assume(
             "computed barycentrics are taken to be the pixel's own, moved by an offset"
         )
-        moved = wave.vgpr(instruction["vdst"]), wave.vgpr(j)
+        moved = wave.vgpr(instruction["vdst"]), wave.vgpr(instruction["vsrc"])
         x, y = (
             wave.emit(
                 ops.FSUB, moved[n], wave.emit(ops.SYSTEM_VALUE[F32], name="frag_coord", component=n)

@@ -23,12 +23,7 @@ formulas(
 def _move(wave: Wave, instruction: Instruction) -> None:
     (result, *_), codes = alu_operands(instruction)
     (value,) = read_sources(wave, instruction, codes, "f")
-    source, copy = codes[0] - VGPR, result - VGPR
-    is_barycentric = source in wave.intact and instruction.size == 4
     write_result(wave, instruction, result, wave.emit(ops.COPY, value), "f")
-    if is_barycentric:
-        wave.barycentrics[copy] = wave.barycentrics[source]
-        wave.intact.add(copy)
 
 
 @lifts("s_movk_i32 s_cmovk_i32")

@@ -20,7 +20,11 @@ from explorer.frontends.gcn.lift import (  # noqa: F401 - importing a family dec
     moves,
     packed,
 )
-from explorer.frontends.gcn.lift.control import branch_condition, without_effect
+from explorer.frontends.gcn.lift.control import (
+    branch_condition,
+    without_effect,
+    write_hardware_register,
+)
 from explorer.frontends.gcn.lift.entry import lift_entry, lift_missing_fetch
 from explorer.frontends.gcn.lift.table import LIFTERS
 from explorer.frontends.gcn.lift.wave import Unsupported, Wave
@@ -38,6 +42,7 @@ from explorer.ir.types import U64
 _KEEPING_GUARD = frozenset(
     (encodings.DS, encodings.FLAT, encodings.MUBUF, encodings.MTBUF, encodings.MIMG, encodings.EXP)
 )
+_EXEC_PAIR = pair_bit(EXEC)
 _LOST = {
     Exit.UNKNOWN_CALL: "the code that it calls is not known, or calls itself",
     Exit.UNKNOWN_JUMP: "where it goes is not known",
@@ -63,16 +68,18 @@ def lift_program(shader: Shader, flow: Flow) -> Lifted:
 
 
 def _lift_block(wave: Wave, block: Block) -> None:
-    liveness, mode = wave.setup.usage.scalars, wave.changed_mode
-    lives = liveness.along(block)[1:]
-    exec_pair = pair_bit(EXEC)
+    liveness, begin = wave.setup.usage.scalars, wave.builder.begin
+    lives = liveness.after[block.site]
     steps = zip(block.instructions, liveness.accesses[block.site], lives, strict=True)
+    sets_mode = False
     for instruction, accesses, live in steps:
         lifter = LIFTERS.get(instruction.opcode.name, _not_lifted)
         if lifter is without_effect:
             continue
-        wave.begin(instruction.address, live | exec_pair)
-        if instruction.encoding not in _KEEPING_GUARD:
+        begin(instruction.address)
+        wave.address, wave.live = instruction.address, live | _EXEC_PAIR
+        sets_mode |= lifter is write_hardware_register
+        if wave.guarded and instruction.encoding not in _KEEPING_GUARD:
             wave.rejoin()
         if changes_exec := accesses.writes & EXEC_WORDS:
             wave.settle()
@@ -83,7 +90,7 @@ def _lift_block(wave: Wave, block: Block) -> None:
             wave.builder.placeholder(code, instruction_text(instruction), str(reason))
         if changes_exec:
             wave.forget_exec()
-    if wave.changed_mode != mode and wave.changed_mode != wave.setup.mode and block.successors:
+    if sets_mode and block.successors and wave.mode != wave.setup.mode:
         wave.setup.assume(
             "a change of the float mode is taken to hold for the code listed after it"
         )

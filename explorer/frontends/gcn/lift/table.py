@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import TypeAlias
 
+from explorer.frontends.gcn import encodings
 from explorer.frontends.gcn.accesses import writes_scc
 from explorer.frontends.gcn.decoder import Instruction
 from explorer.frontends.gcn.lift.wave import Wave
@@ -23,6 +24,8 @@ LIFTERS: dict[str, Lifter] = {}
 
 _TYPES = {"f32": F32, "f64": F64, "i32": S32, "i24": S32, "i64": S64, "u64": U64, "b64": U64}
 _FLOATS = {"f": F32, "d": F64, "h": F16}
+_SHORT = (encodings.VOP1, encodings.VOP2)
+_WORDS = frozenset("ifk")
 _OUTPUT_SCALES = (1.0, 2.0, 4.0, 0.5)
 _DX10_CLAMP, _IEEE = 1 << 8, 1 << 9
 
@@ -51,7 +54,10 @@ def formulas(table: Mapping[str, Formula]) -> None:
     """Declare ALU opcodes whose results depend on their sources alone."""
     for patterns, formula in table.items():
         for name in expand(patterns):
-            LIFTERS[name] = partial(_lift_formula, formula, type_of(name))
+            opcode = OPCODES[name]
+            on_words = _WORDS.issuperset(opcode.sources + opcode.results[:1])
+            lifter = _lift_short if on_words and opcode.encoding in _SHORT else _lift_formula
+            LIFTERS[name] = partial(lifter, formula, type_of(name))
 
 
 def formula(patterns: str) -> Callable[[Formula], Formula]:
@@ -62,6 +68,27 @@ def formula(patterns: str) -> Callable[[Formula], Formula]:
     return register
 
 
+def _lift_short(formula: Formula, type: Type, wave: Wave, instruction: Instruction) -> None:
+    """Most code: words in, a VGPR out, and no room for modifiers."""
+    if instruction.encoding not in _SHORT:
+        _lift_formula(formula, type, wave, instruction)
+        return
+    results, codes = alu_operands(instruction)
+    words, sources = wave.words, []
+    for code in codes[: len(instruction.opcode.sources)]:
+        sources.append(words[code] if code in words else wave.word(instruction, code))
+    outcome = formula(wave, type, *sources)
+    if isinstance(outcome, tuple):
+        outcome, flag = outcome
+        _write_carry(wave, results[1], flag)
+    wave.write_vgpr(results[0] - VGPR, outcome)
+
+
+def _write_carry(wave: Wave, code: int, flag: Callable[[], Input]) -> None:
+    if wave.needs(code, 2):
+        wave.write_pair(code, wave.mask_of(flag()))
+
+
 def _lift_formula(formula: Formula, type: Type, wave: Wave, instruction: Instruction) -> None:
     results, codes = alu_operands(instruction)
     outcome = formula(wave, type, *read_sources(wave, instruction, codes))
@@ -70,8 +97,7 @@ def _lift_formula(formula: Formula, type: Type, wave: Wave, instruction: Instruc
     if opcode.results:
         write_result(wave, instruction, results[0], value)
     if flag and len(opcode.results) == 2:
-        if wave.needs(results[1], 2):
-            wave.write_pair(results[1], wave.mask_of(flag()))
+        _write_carry(wave, results[1], flag)
     elif wave.needs_scc and writes_scc(opcode.name):
         if flag:
             wave.write_scc(flag())
@@ -121,8 +147,10 @@ def write_result(
     if letter == "h":
         value = wave.emit(ops.PACK_HALVES, value, 0)
     wide = letter in "ldm"
-    if code >= VGPR:
-        wave.write_vgprs(code - VGPR, wave.halves(value) if wide else (value,))
+    if code >= VGPR and wide:
+        wave.write_vgprs(code - VGPR, wave.halves(value))
+    elif code >= VGPR:
+        wave.write_vgpr(code - VGPR, value)
     elif wide:
         wave.write_pair(code, value)
     else:

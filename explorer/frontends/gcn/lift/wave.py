@@ -1,6 +1,7 @@
 """The registers of a wave, as the instruction being lifted sees them."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from explorer.frontends.builder import Builder
 from explorer.frontends.gcn import operands
@@ -31,6 +32,7 @@ _CONSTANTS = {
     }
     for type in (U32, U64)
 }
+_AT_REST: dict[int, Operand] = {**_WORDS, **_CONSTANTS[U32], **dict(enumerate(_VGPRS, VGPR))}
 _ROUNDING = ("even", "up", "down", "zero")
 
 
@@ -50,14 +52,14 @@ class Wave:
         self.address: int | None = None
         self.live = 0
         """The scalar views that are read after the current instruction."""
-        self.changed_mode: int | None = None
-        self.barycentrics: dict[int, str] = {}
-        """The VGPRs that began as barycentrics or took a copy of one, with their kind."""
-        self.intact: set[int] = set()
-        """Those of them that still hold it."""
-        self._waiting: dict[int, tuple[Operand, int | None]] = {}
+        self.words = dict(_AT_REST)
+        """What an enabled lane reads, by operand code. Literals and conditions are not here."""
+        self._waiting: dict[int, int | None] = {}
+        """The VGPRs whose value is only in `words` so far, with the address that wrote it."""
         self._active: Value | None = None
-        self._join: int | None = None
+        self.guarded = False
+        """Whether only the enabled lanes run the current block."""
+        self._join = -1
 
     def begin(self, address: int | None, live: int) -> None:
         self.builder.begin(address)
@@ -82,9 +84,10 @@ class Wave:
             self.setup.assume("all memory is taken to be resident")
         return [ZERO] * wanted
 
-    @property
+    @cached_property
     def mode(self) -> int:
-        return self.setup.mode if self.changed_mode is None else self.changed_mode
+        """The MODE register, until `s_setreg` assigns another value."""
+        return self.setup.mode
 
     def flushes(self, type: Type) -> bool:
         return not self.mode >> (4 if type is F32 else 6) & 3
@@ -102,10 +105,8 @@ class Wave:
         return self.emit(ops.SYSTEM_VALUE, name="lane_id")
 
     def word(self, instruction: Instruction, code: int) -> Operand:
-        if code >= VGPR:
-            return self.vgpr(code - VGPR)
-        if known := _WORDS.get(code) or _CONSTANTS[U32].get(code):
-            return known
+        if code in self.words:
+            return self.words[code]
         if code == LITERAL and instruction.literal is not None:
             return Const(instruction.literal)
         return self.emit(ops.SELECT, self._condition(code), 1, 0)
@@ -170,8 +171,7 @@ class Wave:
                 self.builder.write(_WORDS[half], self.folded(op, value))
 
     def vgpr(self, number: int) -> Operand:
-        waiting = self._waiting.get(number)
-        return waiting[0] if waiting else _vgpr(number)
+        return self.words[VGPR + number] if number in self._waiting else _vgpr(number)
 
     def vgprs(self, first: int, count: int) -> list[Operand]:
         return [self.vgpr(number) for number in range(first, first + count)]
@@ -181,21 +181,24 @@ class Wave:
         self.settle([number for number in range(first, first + count) if number in self._waiting])
         return [_vgpr(number) for number in range(first, first + count)]
 
-    def write_vgprs(self, first: int, values: Iterable[Input]) -> None:
+    def write_vgpr(self, number: int, value: Input) -> None:
         """Write the enabled lanes."""
+        if self.guarded or number >= VGPR_COUNT:
+            self.write_unmasked(number, value)
+        else:
+            self.words[VGPR + number] = (
+                value if type(value) is Value else self.emit(ops.COPY, value)
+            )
+            self._waiting[number] = self.address
+
+    def write_vgprs(self, first: int, values: Iterable[Input]) -> None:
         for number, value in enumerate(values, first):
-            if self._join is not None:
-                self.write_unmasked(number, value)
-                continue
-            _vgpr(number)
-            result = value if type(value) is Value else self.emit(ops.COPY, value)
-            self._waiting[number] = result, self.address
-            self.intact.discard(number)
+            self.write_vgpr(number, value)
 
     def write_unmasked(self, number: int, value: Input) -> None:
         self.builder.write(_vgpr(number), value)
         self._waiting.pop(number, None)
-        self.intact.discard(number)
+        self.words[VGPR + number] = _VGPRS[number]
 
     def halves(self, value: Input) -> list[Operand]:
         return [self.folded(ops.LOW32, value), self.folded(ops.HIGH32, value)]
@@ -210,31 +213,35 @@ class Wave:
         return self.emit(ops.BALLOT[U64], self.emit(ops.AND[BOOL], condition, self.active()))
 
     def settle(self, numbers: Iterable[int] | None = None) -> None:
+        builder, words = self.builder, self.words
         for number in list(self._waiting if numbers is None else numbers):
-            value, address = self._waiting.pop(number)
-            self.builder.begin(address)
-            register = _VGPRS[number]
-            self.builder.write(register, self.emit(ops.SELECT, self.active(), value, register))
-        self.builder.begin(self.address)
+            builder.begin(self._waiting.pop(number))
+            register, code = _VGPRS[number], VGPR + number
+            builder.assign(register, ops.SELECT, self.active(), words[code], register)
+            words[code] = register
+        builder.begin(self.address)
 
     def forget_exec(self) -> None:
         """EXEC has changed, or the block has ended. What was not settled is dropped."""
         self._active = None
-        self._waiting.clear()
+        while self._waiting:
+            number, _ = self._waiting.popitem()
+            self.words[VGPR + number] = _VGPRS[number]
 
     def guard(self, condition: Input | None = None) -> None:
         """From here on only the enabled lanes run, or those where a narrower condition holds."""
-        if self._join is None:
+        if not self.guarded:
             body, self._join = self.builder.new_block(), self.builder.new_block()
             chosen = self.active() if condition is None else condition
             self.builder.terminate(ops.BRANCH, chosen, targets=(body, self._join))
             self.builder.open_block(body, self.address)
+            self.guarded = True
 
     def rejoin(self) -> None:
-        if self._join is not None:
+        if self.guarded:
             self.builder.terminate(ops.JUMP, targets=(self._join,))
             self.builder.open_block(self._join, self.address)
-            self._join = None
+            self.guarded = False
 
 
 def _vgpr(number: int) -> Register:
