@@ -12,7 +12,6 @@ from explorer.frontends.listing import Listing
 from explorer.guest.profiles import read_host
 from explorer.guest.shader import Shader
 from explorer.guest.state_file import read_state
-from explorer.ir.diagnostics import InputError
 from explorer.ir.journal import Journal
 from explorer.ir.program import Block, Inst, Program
 from explorer.loaders.opening import load_shader, split_location
@@ -45,11 +44,6 @@ class Experiment(NamedTuple):
         return split_location(self.location)[0]
 
     @property
-    def files(self) -> list[Path]:
-        """Those whose change calls for a new translation."""
-        return [path for path in (self.path, self.state_file, self.host_file) if path]
-
-    @property
     def edit_names(self) -> list[str]:
         return [f"edit-{n + 1}" if n else "edit" for n in range(len(self.edits))]
 
@@ -73,10 +67,11 @@ class Experiment(NamedTuple):
         own = {key: changes.pop(key) for key in self._fields if key in changes}
         return self._replace(settings=self.settings._replace(**changes), **own)
 
-    def refuse_overwriting(self, output: Path) -> None:
-        inputs = (*self.files, *self.settings.plugins)
-        if output.exists() and any(path.exists() and path.samefile(output) for path in inputs):
-            raise InputError(f"{output}: this is an input, and inputs are never written to")
+    def inputs(self, translation: Translation) -> list[Path]:
+        """The files that were read for a translation of it."""
+        plugins = (plugin.path for plugin in translation.registry.plugins)
+        paths = (self.path, *translation.shader.files, self.state_file, self.host_file, *plugins)
+        return [path for path in dict.fromkeys(paths) if path and path.is_file()]
 
     def current(self) -> "Experiment":
         """With the settings that the files hold now."""

@@ -103,7 +103,7 @@ def take_screenshot(
             raise problems[0]
         if document.frame is None:
             raise InputError(f"{paths[0]}: the workspace loads plugins, which needs an answer")
-        document.frame.experiment.refuse_overwriting(output)
+        document.frame.refuse_overwriting(output)
         picture = QBuffer()
         window.grab().save(picture, "PNG")
         write_atomically(output, bytes(picture.data().data()))

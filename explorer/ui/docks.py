@@ -28,6 +28,7 @@ class Docks(QMainWindow):
         self.setDocumentMode(True)
         self._bench = bench
         self._wide = False
+        self._unenlarged: QByteArray | None = None
         self._titles: dict[QDockWidget, TitleBar] = {}
         self._tidy = QTimer(self, singleShot=True, interval=0)
         self._tidy.timeout.connect(self._tidy_titles)
@@ -35,6 +36,8 @@ class Docks(QMainWindow):
 
     def bring_up(self, panel: Panel, focus: bool = False) -> None:
         dock = self.docks[panel]
+        if dock.isHidden():
+            self.enlarge(None)
         dock.show()
         dock.raise_()
         panel.set_on_screen(True)
@@ -42,8 +45,24 @@ class Docks(QMainWindow):
             dock.activateWindow()
             panel.setFocus()
 
+    @property
+    def enlarged(self) -> bool:
+        return self._unenlarged is not None
+
+    def enlarge(self, panel: Panel | None) -> None:
+        """Give a panel and the tabs beside it the whole window; with none, undo that."""
+        state, self._unenlarged = self._unenlarged, None
+        if state is not None:
+            self.restore(state)
+        if panel is not None:
+            self._unenlarged = self.save()
+            kept = [self.docks[panel], *self.tabifiedDockWidgets(self.docks[panel])]
+            for dock in self.docks.values():
+                if dock not in kept:
+                    dock.hide()
+
     def save(self) -> QByteArray:
-        return self.saveState(LAYOUT_VERSION)
+        return self.saveState(LAYOUT_VERSION) if self._unenlarged is None else self._unenlarged
 
     def restore(self, state: QByteArray) -> bool:
         restored = self.restoreState(state, LAYOUT_VERSION)
@@ -53,7 +72,7 @@ class Docks(QMainWindow):
     def arrange(self, width: int) -> None:
         """The usual layout, for a window of some width."""
         bench, docks = self._bench, self.docks
-        self._wide = width >= WIDE
+        self._wide, self._unenlarged = width >= WIDE, None
         for dock in docks.values():
             self.removeDockWidget(dock)
             dock.setFloating(False)

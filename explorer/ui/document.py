@@ -63,6 +63,10 @@ class Frame(NamedTuple):
     def program(self) -> Program:
         return self.alignment.after
 
+    def refuse_overwriting(self, output: Path) -> None:
+        if output.exists() and any(map(output.samefile, self.experiment.inputs(self.translation))):
+            raise InputError(f"{output}: this is an input, and inputs are never written to")
+
 
 class Document(QObject):
     opened = Signal()

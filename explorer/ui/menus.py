@@ -109,6 +109,7 @@ def _view(window: "Window") -> Menu:
         Command("Machine Words", "Ctrl+Shift+M", guest.set_shows_words, lambda: guest.shows_words),
         None,
         Command("Dark Theme", "Ctrl+T", window.set_dark, window.is_dark, always=True),
+        Command("Enlarge or Restore Panel", "Ctrl+M", window.toggle_enlarged, always=True),
         Command("Reset Layout", "Ctrl+Shift+L", window.reset_layout, always=True),
         None,
     )
@@ -183,6 +184,7 @@ def _run(window: "Window") -> Menu:
         Command("Float, Integer or Hex", "H", running.next_notation),
         None,
         Command("Batch over the Listed Shaders", "Ctrl+B", batches.run, always=True),
+        Command("Save Batch…", "Ctrl+Shift+T", batches.save, always=True),
         Command("Compare with Saved Batch…", "Ctrl+Shift+B", batches.ask_earlier_run, always=True),
         None,
         Command("Cancel", "Ctrl+.", window.bench.document.cancel, always=True),

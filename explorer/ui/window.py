@@ -111,6 +111,9 @@ class Window(QMainWindow):
         if self._settings:
             self._settings.setValue("theme", theme.current().name)
 
+    def toggle_enlarged(self) -> None:
+        self.docks.enlarge(None if self.docks.enlarged else self.bench.focused or self.bench.flow)
+
     def reset_layout(self) -> None:
         self.docks.arrange(self.width())
         self.docks.apportion(self.docks.width(), self.docks.height())

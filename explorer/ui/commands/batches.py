@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
 
-from explorer.engine.batch.results import Result, read_results
+from explorer.engine.batch.results import Result, read_results, save_results
 from explorer.ui.commands.opening import Opening
 from explorer.ui.jobs import Job
 from explorer.ui.views.batch import Finding, Findings, findings
@@ -57,6 +57,24 @@ class Batches:
             return findings(results, earlier)
 
         self._document.jobs.start("batch", "Batch", work, self._finish)
+
+    def save(self) -> None:
+        results, frame = list(self._bench.shaders.results.values()), self._document.frame
+        if not results:
+            self._bench.say("Run a batch first.")
+        elif path := self._bench.ask_new_file("Save Batch", {".jsonl": "Batch results"}):
+
+            def work(job: Job) -> None:
+                if frame:
+                    frame.refuse_overwriting(path)
+                save_results(path, results)
+
+            self._document.jobs.start(
+                "save batch",
+                f"Saving {path.name}",
+                work,
+                lambda _: self._bench.say(f"Saved {path}"),
+            )
 
     def ask_earlier_run(self) -> None:
         results = list(self._bench.shaders.results.values())

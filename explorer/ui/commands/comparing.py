@@ -9,6 +9,8 @@ from explorer.ui.document import Baseline
 from explorer.ui.jobs import Job
 from explorer.ui.workbench import Workbench
 
+_END = "End Comparison"
+
 
 class Comparing:
     def __init__(self, bench: Workbench) -> None:
@@ -55,6 +57,8 @@ class Comparing:
     def end(self) -> None:
         self._document.jobs.cancel("compare")
         self._document.compare_with(None)
+        if _END in self._bench.banner.buttons:
+            self._bench.banner.hide()
 
     def _translate(self, experiment: Experiment, title: str) -> None:
         """To the step of the same name as the shown one, or else to the last."""
@@ -72,5 +76,5 @@ class Comparing:
         self._document.compare_with(baseline)
         self._bench.ir.wanted.emit()
         self._bench.banner.offer(
-            f"The left side of the IR shows: {baseline.title}.", {"End Comparison": self.end}
+            f"The left side of the IR shows: {baseline.title}.", {_END: self.end}
         )

@@ -137,10 +137,9 @@ class Opening:
     def _watch(self) -> None:
         """A file that is saved by replacing it drops out of the watcher, so all are added anew."""
         frame = self._document.shown
-        plugins = (plugin.path for plugin in frame.translation.registry.plugins if plugin.path)
         if watched := self._watcher.files():
             self._watcher.removePaths(watched)
-        if paths := [str(path) for path in (*frame.experiment.files, *plugins) if path.is_file()]:
+        if paths := [str(path) for path in frame.experiment.inputs(frame.translation)]:
             self._watcher.addPaths(paths)
 
     def _refuse(self, experiment: Experiment, error: Exception) -> None:

@@ -69,7 +69,7 @@ class Sharing:
                     self._write(beside, lambda job: json.dumps(state_to_json(state)).encode())
 
         sizes = f"{reduction.size_after} of {reduction.size_before} instructions"
-        hint = f"{sizes} still show this: {reduction.kept}"
+        hint = f"{sizes} still show that {reduction.step} {reduction.kept}."
         form = TextForm(self._bench.window, "Reduced Shader", hint, reduction.text, "ir", save)
         form.rename_ok("Save…")
         form.open()
@@ -108,10 +108,10 @@ class Sharing:
         self._write(path, finished)
 
     def _write(self, path: Path, content: Callable[[Job], bytes]) -> None:
-        experiment = self._document.shown.experiment
+        frame = self._document.shown
 
         def work(job: Job) -> None:
-            experiment.refuse_overwriting(path)
+            frame.refuse_overwriting(path)
             made = content(job)
             job.progress()
             write_atomically(path, made)

@@ -82,10 +82,10 @@ class Workspaces:
             self._save(path)
 
     def _save(self, path: Path) -> None:
-        workspace = self._document.workspace
+        frame, workspace = self._document.shown, self._document.workspace
 
         def work(job: Job) -> None:
-            workspace.experiment.refuse_overwriting(path)
+            frame.refuse_overwriting(path)
             save_workspace(workspace, path)
 
         def done(_: None) -> None:

@@ -31,7 +31,7 @@ def show_keys(window: QMainWindow) -> None:
     ]
     table: Table[tuple[str, str, str]] = Table("Keys", _COLUMNS, lambda row: row, lambda row: None)
     table.show_items(rows)
-    hint = "The keys of the Graph menu work while the graph has the focus."
+    hint = "The keys that zoom, walk and fold the graph work while it has the focus."
     form = Form(window, f"Shader Explorer {__version__}", hint, table, None)
     form.resize(520, 620)
     form.show()

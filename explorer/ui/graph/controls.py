@@ -38,7 +38,7 @@ WALKS: tuple[tuple[str, str, Callable[[Scene, Spot], Spot]], ...] = (
 
 
 class Controls(QToolBar):
-    """Adds the actions to the panel, so their keys work while the focus is in it."""
+    """Adds the actions to the panel, and most of their keys work only while the focus is in it."""
 
     def __init__(self, panel: "GraphPanel") -> None:
         super().__init__(panel)
@@ -56,6 +56,8 @@ class Controls(QToolBar):
         fold = self._add_folding()
         self._separate()
         export = self._action("Export Graph…", "Ctrl+E", panel.ask_to_export, "Export")
+        for action in (*self._kinds.values(), self.graphviz, export):
+            action.setShortcutContext(Qt.ShortcutContext.WindowShortcut)
         self._needing_graph += fit, fold, export
 
         self.addWidget(self._chooser)

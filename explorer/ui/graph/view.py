@@ -25,7 +25,7 @@ from explorer.graph.model import Focus, Graph
 from explorer.graph.scene import Scene, Spot, arrange
 from explorer.graph.walking import counterpart
 from explorer.ui import theme
-from explorer.ui.graph.camera import Camera
+from explorer.ui.graph.camera import EDGE_ROOM, Camera
 from explorer.ui.graph.film import TEXT_ZOOM, Film
 from explorer.ui.graph.minimap import Minimap, room_taken
 from explorer.ui.graph.overview import Overview
@@ -149,7 +149,8 @@ class GraphView(QWidget):
         camera, bounds = self.camera, self.scene.layout.bounds
         width = camera.width - room_taken(camera.width)
         camera.zoom = max(OPENING_ZOOM, min(1, width / bounds.width))
-        fits = bounds.width * camera.zoom <= width + 1 or not self.scene.graph.blocks
+        fits = bounds.width * camera.zoom <= camera.width + EDGE_ROOM or not self.scene.graph.blocks
+        width = min(camera.width, max(width, bounds.width * camera.zoom))
         middle = (bounds if fits else self.scene.layout.blocks[0]).centre[0]
         camera.pin((middle, bounds.top), (width / 2, 0))
         if self.scene.graph.blocks:
