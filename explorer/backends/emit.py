@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from explorer.backends.emitted import Emitted, Language
+from explorer.backends.emitted import AS_IT_IS, Adjustments, Emitted, Language
 from explorer.backends.host.builder import Builder
 from explorer.backends.host.translator import Translator
 from explorer.backends.pipeline import STRUCTURING
@@ -19,12 +19,12 @@ if TYPE_CHECKING:
     from explorer.engine.translation import Step
 
 
-def emit(program: Program, language: Language, first_binding: int = 0) -> Emitted:
+def emit(program: Program, language: Language, adjustments: Adjustments = AS_IT_IS) -> Emitted:
     """A program from an earlier step is structured first."""
     if not program.header.structured:
         program, _ = after_passes(program, STRUCTURING, Host())
     try:
-        return Translator(program, _writer(language), first_binding).translate()
+        return Translator(program, _writer(language), adjustments).translate()
     except NestingError as error:
         raise InputError(f"the program is marked as structured, but {error}") from None
 

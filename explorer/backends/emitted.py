@@ -12,6 +12,19 @@ if TYPE_CHECKING:
 Language: TypeAlias = Literal["glsl", "spirv"]
 
 
+class Adjustments(NamedTuple):
+    """For running on one driver, beside other shaders."""
+
+    first_binding: int = 0
+    spell_out_fma: bool = False
+    """For a driver that rounds the product of an fma."""
+    omit_fences: bool = False
+    """For a driver that has one thread, and takes a memory barrier for a barrier."""
+
+
+AS_IT_IS = Adjustments()
+
+
 class Line(NamedTuple):
     text: str
     values: tuple[Value, ...] = ()

@@ -66,6 +66,11 @@ STRUCTURING: tuple[Pass, ...] = (
         "Turn phis into variables, with a copy only where two values are live at once.",
     ),
     builtin(
+        "tidy-flow",
+        "explorer.backends.structure.tidy_flow:tidy_flow",
+        "Go straight past a test whose outcome is known on the way to it.",
+    ),
+    builtin(
         "single-entry-loops",
         "explorer.backends.structure.reducible:make_reducible",
         "Give a loop that is entered in several places one header.",

@@ -1,16 +1,15 @@
-"""The lines of one function, and the expressions that have not been given a line yet."""
+"""The lines of one function, and where its variables are declared."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from explorer.backends.emitted import Line
-from explorer.backends.glsl.syntax import PRIMARY
 from explorer.ir.operands import Value
 
 MEMORY = "<memory>"
 """Stands for every variable outside the function that can change."""
 _DEEPEST_INDENT = 40
-_NOTHING: frozenset[str] = frozenset()
+_JUMPS = ("break;", "continue;", "return;", "discard;")
 
 
 class Row:
@@ -38,60 +37,34 @@ class Scope:
 
 
 class Temporary:
-    def __init__(self, declaration: str, row: Row, scope: Scope) -> None:
+    def __init__(self, declaration: str, row: Row, scope: Scope, statement: int) -> None:
         self.declaration = declaration
         self.row = row
         self.scope: Scope | None = scope
+        self.statement = statement
 
 
-class Fragment:
-    """An expression's text.
+class Local:
+    """A variable of the function. It is declared by its first write if that comes before all uses."""
 
-    `roundings` counts nested floating-point operations, which a driver may merge unless `precise`.
-    A `stable` fragment is short and always gives the same, so it can be repeated anywhere.
-    """
-
-    __slots__ = (
-        "binding", "opposite", "reads", "roundings", "stable", "symbol", "temporary", "text",
-        "values",
-    )  # fmt: skip
-
-    def __init__(self, text: str, binding: int = PRIMARY, parts: Iterable["Fragment"] = ()) -> None:
-        self.text = text
-        self.binding = binding
-        self.symbol = ""
-        self.opposite: tuple[str, int] | None = None
-        self.stable = False
-        self.temporary: Temporary | None = None
-        self.reads = _NOTHING
-        self.values: tuple[Value, ...] = ()
-        self.roundings = 0
-        for part in parts:
-            self.reads |= part.reads
-            self.values += part.values
-            self.roundings = max(self.roundings, part.roundings)
-
-    def within(self, binding: int) -> str:
-        return self.text if self.binding <= binding else f"({self.text})"
-
-    def renamed(self, text: str) -> "Fragment":
-        """The same value, or a part of it, under other text."""
-        other = Fragment(text, PRIMARY, (self,))
-        other.stable, other.temporary = self.stable, self.temporary
-        return other
-
-    def also_from(self, value: Value) -> "Fragment":
-        other = self.renamed(self.text)
-        other.binding, other.symbol, other.opposite = self.binding, self.symbol, self.opposite
-        other.values += (value,)
-        return other
+    def __init__(self, declaration: str, zero: str, statement: int) -> None:
+        self.declaration = declaration
+        self.zero = zero
+        self.statement = statement
+        """The row at which the outermost statement around its first use starts."""
+        self.first_write: tuple[Row, Scope] | None = None
+        self.is_precise = False
 
 
 class Body:
     def __init__(self) -> None:
         self.rows: list[Row] = []
-        self.declarations: dict[str, Row] = {}
+        self.locals: dict[str, Local] = {}
+        self._declarations: dict[int, list[Row]] = {}
+        """What stands in front of a row."""
         self.scopes = [Scope("function", 0)]
+        self.last_short_if: tuple[Row, str, str] | None = None
+        """Its row, its condition and its statement."""
         self.is_pure = True
         self.waiting: dict[Value, None] = {}
         """Values with one use, which is expected before anything that they read is written."""
@@ -102,18 +75,41 @@ class Body:
         self._names[name] += 1
         return name if self._names[name] == 1 else f"{name}_{self._names[name]}"
 
+    @property
+    def statement(self) -> int:
+        """The row at which the outermost statement that is being written starts."""
+        return self.scopes[1].start if len(self.scopes) > 1 else len(self.rows)
+
     def reach(self, temporary: Temporary) -> None:
-        """A temporary that is used beyond its braces is declared at the top instead."""
+        """A temporary that is used beyond its braces is declared ahead of them instead."""
         if temporary.scope and not temporary.scope.is_open:
-            type, _, name = temporary.declaration.rpartition(" ")
-            self.declarations[name] = Row(f"{temporary.declaration};", temporary.row.values)
+            type = temporary.declaration.rpartition(" ")[0]
+            row = Row(f"{temporary.declaration};", temporary.row.values)
+            self._declarations.setdefault(temporary.statement, []).append(row)
             temporary.row.text = temporary.row.text.removeprefix(f"{type} ")
             temporary.scope = None
+
+    def use(self, name: str, type: str, zero: str) -> None:
+        local = self.locals.get(name)
+        if local is None:
+            self.locals[name] = Local(f"{type} {name}", zero, self.statement)
+        elif local.first_write and not local.first_write[1].is_open:
+            local.first_write = None
 
     def open(self, word: str, row: Row) -> Scope:
         self.scopes.append(Scope(word, len(self.rows)))
         self.rows.append(row)
         return self.scopes[-1]
+
+    def reopen(self, condition: str) -> bool:
+        """Go back into the line before if it is an if on this condition, so that it gets an else."""
+        if not self.last_short_if or self.last_short_if[:2] != (self.rows[-1], condition):
+            return False
+        row, _, statement = self.last_short_if
+        row.text = f"if ({condition}) {{"
+        self.open("if", self.rows.pop())
+        self.rows.append(Row(statement, row.values))
+        return True
 
     def open_else(self, values: tuple[Value, ...]) -> None:
         taken = self._close()
@@ -143,12 +139,7 @@ class Body:
             inner.text, rows[scope.else_row].text = f"}} else {inner.text}", ""
             return True
         head, last = rows[scope.start], rows[-1]
-        if len(rows) != scope.start + 2 or last.text not in (
-            "break;",
-            "continue;",
-            "return;",
-            "discard;",
-        ):
+        if len(rows) != scope.start + 2 or last.text not in _JUMPS:
             return False
         rows.pop()
         head.text, head.values = head.text[:-1] + last.text, head.values + last.values
@@ -164,7 +155,18 @@ class Body:
         return True
 
     def whole(self, heading: str) -> list[Row]:
-        return [Row(f"{heading} {{"), *self.declarations.values(), *self.rows, Row("}")]
+        for local in self.locals.values():
+            declaration = "precise " * local.is_precise + local.declaration
+            if local.first_write:
+                row = local.first_write[0]
+                row.text = f"{declaration} {row.text.partition(' ')[2]}"
+            else:
+                row = Row(f"{declaration} = {local.zero};")
+                self._declarations.setdefault(local.statement, []).append(row)
+        rows = [Row(f"{heading} {{")]
+        for index, row in enumerate([*self.rows, Row("}")]):
+            rows += (*self._declarations.get(index, ()), row)
+        return rows
 
 
 def indented(paragraphs: Iterable[Iterable[Row]]) -> list[Line]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from explorer.backends.glsl.syntax import image_format, picture_type, type_name
+from explorer.backends.glsl.syntax import image_format, picture_type, type_name, zero
 from explorer.backends.host.builtins import BUILTINS
 from explorer.backends.host.values import Picture, Variable
 from explorer.ir.program import Header
@@ -72,7 +72,7 @@ def _variable(variable: Variable, bindings: Mapping[str, int]) -> str:
         return f"layout(location = {variable.location}) {qualifiers}{direction} {member};"
     if variable.space == "shared":
         return f"shared {member};"
-    return f"{member};" if variable.lengths else f"{member} = {type_name(variable.type)}(0);"
+    return f"{member};" if variable.lengths else f"{member} = {zero(variable.type)};"
 
 
 def pictures(used: Iterable[Picture], bindings: Mapping[str, int]) -> Iterator[str]:

@@ -39,6 +39,7 @@ OPERATORS = {
 }  # fmt: skip
 LOGICAL_OPERATORS = {"and": ("&&", LOGICAL), "or": ("||", LOGICAL), "xor": ("^^", LOGICAL)}
 OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
+MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
 ARITHMETIC = ("add", "sub", "mul", "div", "fma")
 
 FUNCTIONS = {
@@ -171,6 +172,10 @@ def literal(type: Type, bits: int) -> str:
     if type is F32:
         return f"uintBitsToFloat({bits:#x}u)"
     return f"packDouble2x32(uvec2({bits & U32.mask:#x}u, {bits >> 32:#x}u))"
+
+
+def zero(type: Kind) -> str:
+    return f"{type_name(type)}(0)" if isinstance(type, Vector) else literal(type, 0)
 
 
 def picture_type(picture: Picture) -> str:

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from explorer.backends.emitted import Line
-from explorer.backends.glsl import declarations, syntax
-from explorer.backends.glsl.body import MEMORY, Body, Fragment, Row, Temporary, indented
-from explorer.backends.glsl.syntax import CHOICE, PRIMARY, SHIFT, UNARY
+from explorer.backends.emitted import Adjustments, Line
+from explorer.backends.glsl import declarations, fragments, syntax
+from explorer.backends.glsl.body import MEMORY, Body, Row, Temporary, indented
+from explorer.backends.glsl.fragments import Fragment
+from explorer.backends.glsl.syntax import PRIMARY, UNARY
 from explorer.backends.host import builder
 from explorer.backends.host.values import (
     Expr,
@@ -42,8 +43,10 @@ _ARGUMENT_ORDER = (
 class GlslWriter(builder.Builder):
     is_vulkan = False
 
-    def __init__(self, header: Header, uses: Mapping[Operand, int]) -> None:
-        super().__init__(header, uses)
+    def __init__(
+        self, header: Header, uses: Mapping[Operand, int], adjustments: Adjustments
+    ) -> None:
+        super().__init__(header, uses, adjustments)
         self._fragments: list[Fragment] = []
         self._values: dict[Value, Expr] = {}
         self._body = Body()
@@ -57,13 +60,24 @@ class GlslWriter(builder.Builder):
     # Expressions
 
     def _expr(self, type: Kind, fragment: Fragment) -> Expr:
-        if type is U64 or type is S64:
-            self._extensions.add(syntax.INT64)
+        self._require(type)
         self._fragments.append(fragment)
         return Expr(self, type, len(self._fragments) - 1)
 
+    def _require(self, type: Kind) -> None:
+        if type is U64 or type is S64:
+            self._extensions.add(syntax.INT64)
+
+    def _parts(self, operands: Iterable[Expr]) -> list[Fragment]:
+        """A 64-bit constant needs its extension only if it gets this far."""
+        parts = []
+        for each in operands:
+            self._require(each.type)
+            parts.append(self._fragments[each.ref])
+        return parts
+
     def _function(self, name: str, type: Kind, operands: Iterable[Expr], *first: str) -> Expr:
-        parts = [self._fragments[each.ref] for each in operands]
+        parts = self._parts(operands)
         text = ", ".join([*first, *(part.text for part in parts)])
         return self._expr(type, Fragment(f"{name}({text})", PRIMARY, parts))
 
@@ -71,17 +85,26 @@ class GlslWriter(builder.Builder):
         text = syntax.literal(type, bits)
         fragment = Fragment(text, UNARY if text[0] == "-" else PRIMARY)
         fragment.stable = True
-        return self._expr(type, fragment).ref
+        self._fragments.append(fragment)
+        return len(self._fragments) - 1
 
     def apply(self, primitive: str, type: Kind, *operands: Expr) -> Expr:
-        parts = [self._fragments[each.ref] for each in operands]
+        if primitive in syntax.MIRRORED and operands[0].bits is not None:
+            primitive, operands = syntax.MIRRORED[primitive], operands[::-1]
+        elif primitive == "add" and _is_negative(term := operands[1]):
+            primitive, operands = (
+                "sub",
+                (operands[0], term.like(-term.scalar.decode(term.bits or 0))),
+            )
+        parts = self._parts(operands)
         if primitive in syntax.OPERATORS:
-            result = self._expr(type, _binary(primitive, operands[0].scalar, *parts))
+            result = self._expr(type, fragments.binary(primitive, operands[0].scalar, *parts))
         elif primitive == "select":
-            condition, taken, other = (part.within(CHOICE - 1) for part in parts)
-            result = self._expr(type, Fragment(f"{condition} ? {taken} : {other}", CHOICE, parts))
+            result = self._expr(type, fragments.choice(parts))
+        elif primitive == "not" and type is BOOL:
+            result = self._expr(type, fragments.negation(*parts))
         elif primitive in ("neg", "not"):
-            result = self._expr(type, _unary(primitive, type, parts[0]))
+            result = self._expr(type, fragments.unary(primitive, *parts))
         else:
             self._extensions.update(syntax.EXTENSIONS.get(primitive, ()))
             if primitive in syntax.PRELUDE:
@@ -111,12 +134,13 @@ class GlslWriter(builder.Builder):
 
     def compose(self, *components: Expr) -> Expr:
         type = Vector(components[0].scalar, len(components))
+        parts = [self._fragments[each.ref] for each in components]
+        if text := fragments.swizzle(parts):
+            return self._expr(type, Fragment(text, PRIMARY, parts))
         return self._function(syntax.type_name(type), type, components)
 
     def extract(self, vector: Expr, component: int) -> Expr:
-        whole = self._fragments[vector.ref]
-        part = whole.renamed(f"{whole.within(PRIMARY)}.{'xyzw'[component]}")
-        return self._expr(vector.scalar, part)
+        return self._expr(vector.scalar, self._fragments[vector.ref].component("xyzw"[component]))
 
     def hold(self, value: Expr, name: str) -> Expr:
         if self._fragments[value.ref].stable:
@@ -131,9 +155,10 @@ class GlslWriter(builder.Builder):
             f"{'precise ' * bool(fragment.roundings)}{syntax.type_name(value.type)} {name}"
         )
         values = fragment.values if source is None else (*fragment.values, source)
-        body.rows.append(Row(f"{declaration} = {fragment.text};", values))
-        named = Fragment(name)
-        named.stable, named.temporary = True, Temporary(declaration, body.rows[-1], body.scopes[-1])
+        row, named = Row(f"{declaration} = {fragment.text};", values), Fragment(name)
+        named.stable = True
+        named.temporary = Temporary(declaration, row, body.scopes[-1], body.statement)
+        body.rows.append(row)
         return self._expr(value.type, named)
 
     def _now(self, value: Expr) -> Expr:
@@ -154,7 +179,10 @@ class GlslWriter(builder.Builder):
     def define(self, inst: Inst, value: Expr) -> None:
         fragment, uses = self._fragments[value.ref], self._uses.get(inst.id, 0)
         if fragment.stable or (uses < 2 and len(fragment.text) <= _LONGEST_FOLD):
-            is_own = fragment.temporary and fragment.temporary.row.values[-1:] == (inst.id,)
+            temporary = fragment.temporary
+            is_own = temporary and temporary.row.values[-1:] == (inst.id,)
+            if temporary and is_own and not uses and not inst.dest and not inst.op.removable:
+                temporary.row.text = temporary.row.text.partition(" = ")[2]
             named = self._expr(value.type, fragment if is_own else fragment.also_from(inst.id))
             named.bits = value.bits
             if uses and not fragment.stable:
@@ -208,14 +236,9 @@ class GlslWriter(builder.Builder):
 
     def _declared(self, variable: Variable) -> str:
         if variable.space == "function":
-            if variable.name not in self._body.declarations:
-                type = syntax.type_name(variable.type)
-                zero = (
-                    f"{type}(0)"
-                    if isinstance(variable.type, Vector)
-                    else syntax.literal(variable.type, 0)
-                )
-                self._body.declarations[variable.name] = Row(f"{type} {variable.name} = {zero};")
+            self._body.use(
+                variable.name, syntax.type_name(variable.type), syntax.zero(variable.type)
+            )
             return variable.name
         self._globals[variable.name] = variable
         if not variable.builtin:
@@ -238,19 +261,24 @@ class GlslWriter(builder.Builder):
         return self._expr(place.type, fragment)
 
     def store(self, place: Place, value: Expr) -> None:
-        target, variable = self._place(place), place.variable
-        if variable.space == "function":
-            fragment, declaration = (
-                self._fragments[value.ref],
-                self._body.declarations[variable.name],
-            )
-            if fragment.roundings and not declaration.text.startswith("precise "):
-                declaration.text = f"precise {declaration.text}"
-            self._before_writing(variable.name)
-        else:
-            fragment = self._exact(value)
-            self._before_writing(MEMORY)
+        if place.variable.space == "function":
+            self._assign(place, *self._parts([value]))
+            return
+        target, fragment = self._place(place), self._exact(value)
+        self._before_writing(MEMORY)
         self._write(f"{target.text} = {fragment.text};", target, fragment)
+
+    def _assign(self, place: Place, fragment: Fragment) -> None:
+        body, name = self._body, place.variable.name
+        is_new = name not in body.locals
+        self._before_writing(name)
+        test, text = fragments.assignment(self._place(place).text, fragment)
+        self._write(f"if ({test.text}) {text}" if test else text, fragment)
+        if test and not test.reads:
+            body.last_short_if = body.rows[-1], test.text, text
+        body.locals[name].is_precise |= bool(fragment.roundings)
+        if is_new:
+            body.locals[name].first_write = body.rows[-1], body.scopes[-1]
 
     def interpolate(self, place: Place, at: str, *operands: Expr) -> Expr:
         whole = self.load(place.variable.at())
@@ -305,7 +333,10 @@ class GlslWriter(builder.Builder):
     def begin_if(self, condition: Expr, has_else: bool) -> None:
         test = self._exact(condition)
         self._settle_all()
-        opposite = _unary("not", BOOL, test)
+        opposite = fragments.negation(test)
+        if not has_else and self._body.reopen(opposite.text):
+            self._body.open_else(self._row("", test).values)
+            return
         scope = self._body.open("if", self._row(f"if ({test.text}) {{", test))
         scope.opposite = opposite.text if opposite.roundings < 2 else ""
 
@@ -385,35 +416,12 @@ class GlslWriter(builder.Builder):
         return "".join([f"{line.text}\n" for line in lines]).encode(), lambda: lines
 
 
-def _binary(primitive: str, type: Type, left: Fragment, right: Fragment) -> Fragment:
-    """Shifts and bitwise operators get parentheses that GLSL does not need, and readers do."""
-    table = syntax.LOGICAL_OPERATORS if type is BOOL else syntax.OPERATORS
-    symbol, binding = table.get(primitive) or syntax.OPERATORS[primitive]
-    loosest = {SHIFT: UNARY, syntax.BITWISE: UNARY, syntax.LOGICAL: syntax.EQUALITY}.get(binding)
-    is_comparison = symbol in syntax.OPPOSITES
-    loosest = syntax.SUM if is_comparison else loosest
-    if loosest is None:
-        first, second = left.within(binding), right.within(binding - 1)
-    else:
-        is_chain = left.symbol == symbol and not is_comparison
-        first, second = left.text if is_chain else left.within(loosest), right.within(loosest)
-    fragment = Fragment(f"{first} {symbol} {second}", binding, (left, right))
-    fragment.symbol = symbol
-    if is_comparison and (not type.is_float or binding == syntax.EQUALITY):
-        fragment.opposite = f"{first} {syntax.OPPOSITES[symbol]} {second}", binding
-    return fragment
-
-
-def _unary(primitive: str, type: Kind, operand: Fragment) -> Fragment:
-    if type is not BOOL:
-        symbol = "-" if primitive == "neg" else "~"
-        return Fragment(symbol + operand.within(PRIMARY), UNARY, (operand,))
-    fragment = Fragment(*operand.opposite or (f"!{operand.within(PRIMARY)}", UNARY), (operand,))
-    fragment.opposite = operand.text, operand.binding
-    if operand.binding == syntax.RELATION and not operand.opposite:
-        # Unless it is precise, a driver turns !(a < b) into a >= b, which differs for NaN.
-        fragment.roundings += 2
-    return fragment
+def _is_negative(term: Expr) -> bool:
+    """For a constant that reads better when it is subtracted."""
+    type = term.scalar
+    if term.bits is None or not term.bits >> type.bits - 1:
+        return False
+    return type.decode(term.bits) < 0 if type.is_float else type.mask - term.bits < 0x10000
 
 
 def _sampling_function(primitive: str, operands: Mapping[str, Expr]) -> str:

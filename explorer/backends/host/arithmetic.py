@@ -121,7 +121,7 @@ def _exponent_field(x: Expr) -> tuple[Expr, int, int]:
 
 
 def _is_ordinary(x: Expr) -> Expr:
-    return (abs(x) > 0) & ~x.test("is_inf")
+    return x.ne(0) & ~x.test("is_inf") & ~x.test("is_nan")
 
 
 def _normalized(x: Expr) -> tuple[Expr, Expr]:
@@ -249,6 +249,23 @@ def _swizzle_add(shader: "Translator", inst: Inst) -> Expr:
     a, b, lane = shader.operands(inst)
     pattern = lane.like(inst.number("pattern"))
     return shader.builder.call("swizzleAdd", body, mode, a=a, b=b, lane=lane, pattern=pattern)
+
+
+def flushes_halves(inst: Inst) -> bool:
+    """Hosts keep the denormals of halves. Those of floats are left to the host."""
+    return bool(inst.attrs.get("ftz")) and inst.op.base is not ops.FCONVERT
+
+
+def flushed(half: Expr) -> Expr:
+    return half.builder.call("flush", lambda x: (abs(x) < 2.0**-14).choose(x * 0, x), x=half)
+
+
+def flushing_halves(handler: "Handler") -> "Handler":
+    def handle(shader: "Translator", inst: Inst) -> Expr | None:
+        result = handler(shader, inst)
+        return flushed(result) if result and result.type is F16 and flushes_halves(inst) else result
+
+    return handle
 
 
 def _inline(formula: Formula) -> "Handler":

@@ -85,12 +85,12 @@ def update_under_lock(
     with builder.loop():
         builder.break_if(builder.load(done))
         with builder.when(builder.atomic("compare_exchange", lock, free, taken).eq(free)):
-            builder.perform("device_fence")
+            builder.fence("device")
             old = builder.compose(*map(builder.load, words)).cast(value.type).named("old")
             new = combined(operation, old, value, compare).cast(PAIR).named("updated")
             for index, word in enumerate(words):
                 builder.store(word, new[index])
-            builder.perform("device_fence")
+            builder.fence("device")
             builder.atomic("exchange", lock, free)
             builder.store(before, old)
             builder.store(done, builder.number(BOOL, 1))

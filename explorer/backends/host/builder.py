@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TypeAlias
 
-from explorer.backends.emitted import Line
+from explorer.backends.emitted import Adjustments, Line
 from explorer.backends.host.values import Expr, Kind, Picture, Place, Texel, Variable
 from explorer.ir.operands import Operand, Value
 from explorer.ir.program import Header, Inst
@@ -23,8 +23,11 @@ class Builder(ABC):
     is_vulkan: bool
     """Vulkan has halves, demotion, quad operations and more atomics than core OpenGL."""
 
-    def __init__(self, header: Header, uses: Mapping[Operand, int]) -> None:
+    def __init__(
+        self, header: Header, uses: Mapping[Operand, int], adjustments: Adjustments
+    ) -> None:
         self._header, self._uses = header, uses
+        self.adjustments = adjustments
         self.source: Value | None = None
         """The instruction that is being translated."""
         self._constants: dict[tuple[Type, int], Expr] = {}
@@ -103,6 +106,10 @@ class Builder(ABC):
         self.begin_loop()
         yield
         self.end()
+
+    def fence(self, scope: str) -> None:
+        if not self.adjustments.omit_fences:
+            self.perform(f"{scope}_fence")
 
     def break_if(self, condition: Expr) -> None:
         with self.when(condition):

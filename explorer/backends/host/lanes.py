@@ -15,13 +15,15 @@ if TYPE_CHECKING:
 _DERIVATIVE_BITS = {ops.DDX: 1, ops.DDY: 2}
 
 
+def _ballot_of(truth: Expr) -> Expr:
+    return truth.builder.apply("ballot", Vector(U32, 4) if truth.builder.is_vulkan else PAIR, truth)
+
+
 def _ballot(shader: "Translator", inst: Inst) -> Expr:
-    builder = shader.builder
-    type = Vector(U32, 4) if builder.is_vulkan else PAIR
-    words = builder.apply("ballot", type, *shader.operands(inst))
+    words = _ballot_of(*shader.operands(inst))
     if inst.op.result is U32:
         return words[0]
-    return builder.compose(words[0], words[1]) if builder.is_vulkan else words
+    return words if words.type == PAIR else shader.builder.compose(words[0], words[1])
 
 
 def _lane_bit(shader: "Translator", inst: Inst) -> Expr:
@@ -81,6 +83,14 @@ def _derivative(shader: "Translator", inst: Inst) -> Expr:
     return later.cast(F32) - _from_quad(shader, inst, word, earlier).cast(F32)
 
 
+def _quad_any(shader: "Translator", inst: Inst) -> Expr:
+    def body(truth: Expr) -> Expr:
+        words, lane = _ballot_of(truth).named("truths"), lane_id(shader, inst).named("lane")
+        return ((lane < 32).choose(words[0], words[1]) >> (lane & 28) & 15).ne(0)
+
+    return shader.builder.call("quadAny", body, truth=shader.operand(inst.args[0], BOOL))
+
+
 def _vote(shader: "Translator", inst: Inst) -> Expr:
     return shader.builder.apply(inst.op.name, BOOL, *shader.operands(inst))
 
@@ -90,6 +100,7 @@ HANDLERS: dict[Op, "Handler"] = {
     **dict.fromkeys((ops.SHUFFLE, ops.READ_LANE), _read_lane),
     **dict.fromkeys(_DERIVATIVE_BITS, _derivative),
     ops.BALLOT: _ballot,
+    ops.QUAD_ANY: _quad_any,
     ops.LANE_BIT: _lane_bit,
     ops.READ_FIRST_LANE: lambda shader, inst: shader.operands(inst)[0].apply("read_first_lane"),
     ops.WRITE_LANE: _write_lane,

@@ -273,7 +273,7 @@ def _barrier(shader: "Translator", inst: Inst) -> None:
 
 def _fence(shader: "Translator", inst: Inst) -> None:
     in_group = inst.attrs["scope"] == "group" and shader.program.header.stage == "compute"
-    shader.builder.perform("group_fence" if in_group else "device_fence")
+    shader.builder.fence("group" if in_group else "device")
 
 
 HANDLERS: dict[Op, "Handler"] = {

@@ -79,6 +79,8 @@ def arithmetic(primitive: str, mode: str, *operands: Expr) -> Expr:
     if first.type is F16 and (mode != "even" or primitive == "fma" or not first.builder.is_vulkan):
         return _half_arithmetic(primitive, mode, *(each.to(F32) for each in operands))
     if mode == "even":
+        if primitive == "fma" and first.builder.adjustments.spell_out_fma:
+            return _fused(*operands)
         return first.builder.apply(primitive, first.type, *operands)
 
     def body(*parameters: Expr) -> Expr:
@@ -91,6 +93,13 @@ def arithmetic(primitive: str, mode: str, *operands: Expr) -> Expr:
 
     name = f"{primitive}Round{mode.title()}"
     return first.builder.call(name, body, **dict(zip("abc", operands, strict=False)))
+
+
+def _fused(a: Expr, b: Expr, c: Expr) -> Expr:
+    """The product of two floats is exact as a double."""
+    if a.type is F32:
+        return (a.to(F64) * b.to(F64) + c.to(F64)).to(F32)
+    return a.builder.call("fused", lambda *terms: _fma_with_error(*terms)[0], a=a, b=b, c=c)
 
 
 def _half_arithmetic(primitive: str, mode: str, *operands: Expr) -> Expr:
@@ -107,7 +116,7 @@ def _fma_to_odd(a: Expr, b: Expr, c: Expr) -> Expr:
     total, error = sum_with_error((a * b).named("product"), c, "sum")
     bits = total.cast(U32).named("bits")
     truncated = (error * total < 0).choose(bits - 1, bits)
-    return (abs(error) > 0).choose((truncated | 1).cast(F32), total)
+    return (error.eq(0) | error.test("is_nan")).choose(total, (truncated | 1).cast(F32))
 
 
 def to_half_precision(x: Expr, mode: str) -> Expr:

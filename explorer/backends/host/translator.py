@@ -7,41 +7,48 @@ from functools import cached_property
 from itertools import chain
 from typing import TypeAlias
 
-from explorer.backends.emitted import Emitted
+from explorer.backends.emitted import Adjustments, Emitted
 from explorer.backends.host import arithmetic, interface, lanes, memory, pictures
 from explorer.backends.host.arrays import Arrays
 from explorer.backends.host.bindings import Bindings
 from explorer.backends.host.builder import Body, Builder
-from explorer.backends.host.values import Expr, Kind, Place, UnsupportedError, Variable, Vector
+from explorer.backends.host.values import (
+    PAIR,
+    Expr,
+    Kind,
+    Place,
+    UnsupportedError,
+    Variable,
+    Vector,
+)
 from explorer.backends.regions import Event, events
 from explorer.ir import opcodes as ops
 from explorer.ir.diagnostics import Diagnostic, Severity
 from explorer.ir.op import Effect, Op
 from explorer.ir.operands import UNDEF, Const, Operand, Register, Value
 from explorer.ir.program import Inst, Program
-from explorer.ir.types import BOOL, F32, F32X4, RESOURCES, U32, U32X4, VOID, Type
+from explorer.ir.types import BOOL, F16, F32, F32X4, RESOURCES, S64, U32, U32X4, U64, VOID, Type
 
 Handler: TypeAlias = Callable[["Translator", Inst], Expr | None]
 
-_VECTORS: dict[Type, Kind] = {F32X4: Vector(F32, 4), U32X4: Vector(U32, 4)}
+_VECTORS: dict[Kind, Kind] = {F32X4: Vector(F32, 4), U32X4: Vector(U32, 4)}
 _DESCRIPTORS = (ops.BUFFER_DESCRIPTOR, ops.IMAGE_DESCRIPTOR, ops.SAMPLER_DESCRIPTOR)
+_GIVE_PAIRS = (ops.COPY, ops.PACK64, ops.BALLOT, ops.WHOLE_QUADS, ops.CODE_ADDRESS, ops.LOAD_SHARED)
 _DISCARDED = Variable("discarded", "private", BOOL)
 _OWN_VARIABLE = re.compile(r"(VAR|REACH|REPEAT|ENTRY|NEXT|ROUNDS)\d+", re.ASCII)
 
 
 class Translator:
-    def __init__(self, program: Program, writer: type[Builder], first_binding: int = 0) -> None:
+    def __init__(self, program: Program, writer: type[Builder], adjustments: Adjustments) -> None:
         self.program = program
-        self.uses = Counter(chain.from_iterable([inst.args for inst in program]))
-        self.builder = writer(program.header, self.uses)
-        self.bindings = Bindings(program.descriptors, first_binding)
+        insts = list(program)
+        self.uses = Counter(chain.from_iterable([inst.args for inst in insts]))
+        self.builder = writer(program.header, self.uses, adjustments)
+        self.bindings = Bindings(program.descriptors, adjustments.first_binding)
         self.arrays = Arrays(self)
         self.interface = interface.Interface(self)
-        self.variable_types: dict[Register, Type] = {
-            inst.dest: inst.op.result for inst in reversed(list(program)) if inst.dest
-        }
-        """Each is that of the variable's first write."""
-        self._opcodes = {inst.op for inst in program}
+        self.variable_types = _variable_types([inst for inst in insts if inst.dest])
+        self._opcodes = {inst.op for inst in insts}
         self._places: dict[Register, Place] = {}
         self._diagnostics: dict[tuple[str, str, int | None], Diagnostic] = {}
         self._depth = 0
@@ -82,6 +89,8 @@ class Translator:
         """The positional operands, at the opcode's types unless all can have the alternative."""
         types = inst.op.operands
         values = list(map(self.natural, inst.args, types))
+        if types and types[0] is F16 and arithmetic.flushes_halves(inst):
+            return list(map(arithmetic.flushed, values))
         if alternative and {each.type for each in values if each.bits is None} == {alternative}:
             return [each.cast(alternative) for each in values]
         return [
@@ -176,7 +185,7 @@ class Translator:
         builder, op = self.builder, inst.op
         builder.source = inst.id
         try:
-            value = _HANDLERS.get(op.base, _unsupported)(self, inst)
+            value = _HANDLERS.get(op, _unsupported)(self, inst)
         except UnsupportedError as error:
             self._report("error", "not-emitted", inst, f"{op.name} is left out: {error}")
             value = None
@@ -197,11 +206,11 @@ class Translator:
 
     def _place(self, register: Register, type: Type) -> Place:
         if register not in self._places:
-            type = self.variable_types.get(register, type)
+            kind = self.variable_types.get(register) or _VECTORS.get(type, type)
             name = register.name.lower()
             if not _OWN_VARIABLE.fullmatch(register.name):
                 name = f"reg{len(self._places)}_{re.sub('[^a-z0-9]', '', name)}"
-            self._places[register] = Variable(name, "function", _VECTORS.get(type, type)).at()
+            self._places[register] = Variable(name, "function", kind).at()
         return self._places[register]
 
     def _control(self, event: Event, is_last: bool) -> None:
@@ -249,13 +258,25 @@ class Translator:
         )
 
 
+def _variable_types(writes: list[Inst]) -> dict[Register | None, Kind]:
+    """That of the first write. One that only carries pairs of words needs no 64-bit type."""
+    types: dict[Register | None, Kind] = {i.dest: i.op.result for i in reversed(writes)}
+    computed = {inst.dest for inst in writes if inst.op.base not in _GIVE_PAIRS}
+    return {
+        variable: PAIR
+        if type in (U64, S64) and variable not in computed
+        else _VECTORS.get(type, type)
+        for variable, type in types.items()
+    }
+
+
 def _unsupported(shader: Translator, inst: Inst) -> None:
     """An untraced resource is reported where it is used, and a placeholder was when it was lifted."""
     if inst.op.result not in RESOURCES and inst.op is not ops.PLACEHOLDER:
         raise UnsupportedError("no host has it, and no pass has lowered it")
 
 
-_HANDLERS: dict[Op, Handler] = {
+_BY_FAMILY: dict[Op, Handler] = {
     **arithmetic.HANDLERS,
     **interface.HANDLERS,
     **lanes.HANDLERS,
@@ -263,4 +284,10 @@ _HANDLERS: dict[Op, Handler] = {
     **pictures.HANDLERS,
     **dict.fromkeys(_DESCRIPTORS, lambda shader, inst: shader.operands(inst)[0]),
     ops.DISCARD: Translator.discard,
+    ops.WAVE_OFFSET: lambda shader, inst: shader.builder.number(U32, 0),
+}
+_HANDLERS = {
+    op: arithmetic.flushing_halves(handler) if op.operands[:1] == (F16,) else handler
+    for family, handler in _BY_FAMILY.items()
+    for op in family.variants
 }

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from explorer.backends.emitted import Line
+from explorer.backends.emitted import Adjustments, Line
 from explorer.backends.host.builder import Body, Builder
 from explorer.backends.host.values import Expr, Kind, Picture, Place, Texel, Variable, Vector
 from explorer.backends.spirv import grammar, primitives
@@ -50,8 +50,10 @@ class _Function:
 class SpirvWriter(Builder):
     is_vulkan = True
 
-    def __init__(self, header: Header, uses: Mapping[Operand, int]) -> None:
-        super().__init__(header, uses)
+    def __init__(
+        self, header: Header, uses: Mapping[Operand, int], adjustments: Adjustments
+    ) -> None:
+        super().__init__(header, uses, adjustments)
         self._module = Module()
         self._globals = Globals(self._module, header, self._word)
         self._function = _Function()

@@ -14,7 +14,7 @@ from explorer.ir import opcodes as ops
 from explorer.ir.op import OPCODES, Effect
 from explorer.ir.program import Program
 
-_COOPERATIVE = {ops.BARRIER, *(op for op in OPCODES.values() if op.effect is Effect.LANES)}
+COOPERATIVE = {ops.BARRIER, *(op for op in OPCODES.values() if op.effect is Effect.LANES)}
 _SHORT = 40
 """The instructions of an exit that may stay inside its loop when that saves a flag."""
 
@@ -25,6 +25,12 @@ class Placement:
         self._flow = flow = program.flow
         self._loops = loops = Loops(flow)
         self.headers, self._ways_in = loops.headers, loops.ways_in
+        returns = {id for id in flow.order if program.blocks[id].insts[0].op is ops.RETURN}
+        self._onward = {
+            block: [each for each in flow.successors[block] if each not in returns]
+            for block in flow.order
+        }
+        """The successors, without those that a `return` reaches from anywhere."""
         self._number = {block: index for index, block in enumerate(flow.dominator_order)}
         self.weight: dict[int, int] = {}
         """The instructions that a block dominates."""
@@ -54,7 +60,7 @@ class Placement:
             self.weight[block] = len(self._program.blocks[block].insts)
             self.weight[block] += sum(self.weight[child] for child in children)
             self._last[block] = self._last[children[-1]] if children else number[block]
-            reached = [number[each] for each in (block, *flow.successors[block])]
+            reached = [number[each] for each in (block, *self._onward[block])]
             reached += [bound for child in children for bound in reach[child]]
             low, high = reach[block] = min(reached), max(reached)
             if low < number[block] or high > self._last[block]:
@@ -75,14 +81,16 @@ class Placement:
             loop
             for block in flow.order
             if (loop := self._loops.innermost(block)) is not None
-            for target in flow.successors[block]
-            if loop not in (target, self._loops.around.get(target)) and (loop, target) not in own
+            for target in self._onward[block]
+            if loop not in (target, self._loops.around.get(target))
+            and (loop, target) not in own
+            and (target in self._escapes or len(self._ways_in[target]) > 1)
         }
         return exits
 
     def _choose_followers(self, header: int, exits: Sequence[int]) -> list[int]:
         feeders = self._feeders(exits)
-        main = max(exits, key=lambda block: (len(feeders[block]), self.weight[block]))
+        main = max(exits, key=lambda block: (len(feeders[block]), *self._claim(header, block)))
         others_escape = header in self._leaky or any(
             block in self._escapes for block in exits if block != main
         )
@@ -97,6 +105,11 @@ class Placement:
             if not followers.isdisjoint(feeders[block]):
                 followers.add(block)
         return [block for block in exits if block in followers]
+
+    def _claim(self, header: int, block: int) -> tuple[bool, bool, int]:
+        """The code after a loop is the longest, or else that which the loop's own test leads to."""
+        weight = self.weight[block]
+        return weight > _SHORT, weight <= _SHORT and header in self._ways_in[block], weight
 
     def _joins_deeper(self, header: int, block: int) -> bool:
         """Such a join would stand in an inner loop, where the code after that cannot get to it."""
@@ -126,5 +139,5 @@ class Placement:
         return [
             number
             for block, number in self._number.items()
-            if any(inst.op in _COOPERATIVE for inst in self._program.blocks[block].insts)
+            if any(inst.op in COOPERATIVE for inst in self._program.blocks[block].insts)
         ]

@@ -1,10 +1,71 @@
 """The emitted code as the last steps of a check."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
-from explorer.engine.check.trial import Finding, Trial
-from explorer.execute.world import World
+import numpy as np
+
+from explorer.backends.emitted import Language
+from explorer.engine.check.trial import APPROXIMATION, Finding, Trial, symptom_of
+from explorer.execute.comparison import differing, without
+from explorer.execute.host.liberties import LIBERAL_HANDLERS
+from explorer.execute.host.runner import DriverUnavailable, run_on_driver
+from explorer.execute.interpreter import Options, interpret
+from explorer.execute.results import Results
+from explorer.execute.world import DISCARDED, Output, World
+from explorer.ir.diagnostics import InputError
+
+_LANGUAGES: tuple[Language, ...] = ("glsl", "spirv")
+_DOUBTFUL = ("approximate", "lane-may-be-missing")
 
 
 def judge_emitted_code(trial: Trial, last: World) -> Iterator[tuple[str, Finding]]:
-    yield from ()
+    """There is no step for a language that nothing here can run the stage in."""
+    with ThreadPoolExecutor() as pool:
+        findings = list(pool.map(partial(_judge, trial, last), _LANGUAGES))
+    return ((name, each) for name, each in zip(_LANGUAGES, findings, strict=True) if each)
+
+
+def _judge(trial: Trial, last: World, language: Language) -> Finding | None:
+    if last.stopped or last.erratic:
+        return None  # what the interpreter did not finish soundly might hang a GPU
+    try:
+        results = run_on_driver(last.program, trial.state, language, trial.code)
+    except DriverUnavailable:
+        return None
+    except InputError as error:
+        return Finding("unknown", str(error))
+    if errors := [each for each in results.diagnostics if each.severity == "error"]:
+        return Finding("unknown", errors[0].message)
+    after = _as_world(results, last, trial)
+    finding = trial.judge(last, after, APPROXIMATION)
+    if not finding.words:
+        return finding._replace(reason=finding.reason or f"on {results.driver}")
+    doubts = [each for each in results.diagnostics if each.code in _DOUBTFUL]
+    if doubts := doubts or list(last.diagnostics):
+        return Finding("unknown", f"results differ, but {doubts[0].message}")
+    options = Options(trial.limit, handlers=LIBERAL_HANDLERS)
+    liberal = interpret(last.program, trial.state, trial.code, options)
+    words = without(finding.words, differing(last, liberal))
+    if not words or liberal.erratic or liberal.stopped:
+        return Finding("unknown", "only results that a driver is free to compute otherwise differ")
+    symptom = symptom_of(last, after, words)
+    return Finding("different", f"on {results.driver}, {symptom}", symptom, words)
+
+
+def _as_world(results: Results, like: World, trial: Trial) -> World:
+    """The outputs that a driver cannot give back are taken as they are."""
+    state = trial.state._replace(memory=results.memory, textures=results.textures)
+    world = World(like.program, state, trial.code)
+    world.outputs = dict(like.outputs)
+    for name, rows in results.outputs.items():
+        blank = [0] * Output(name).components
+        for output, words in (
+            (Output(name), [row or blank for row in rows]),
+            (DISCARDED, [row is None for row in rows]),
+        ):
+            storage = world.outputs[output] = output.new_storage(len(rows))
+            storage.data[: storage.size] = np.array(words, np.uint32).view(np.uint8).ravel()
+            storage.defined = None
+    return world

@@ -5,10 +5,11 @@ from math import prod
 from typing import NamedTuple
 
 from explorer.backends.emit import after_passes
+from explorer.backends.emitted import AS_IT_IS, Adjustments
 from explorer.backends.pipeline import NESTING, STRUCTURING, SUBGROUPS
+from explorer.execute.host import llvmpipe
 from explorer.execute.host.inputs import buffered_inputs, input_words
 from explorer.execute.host.job import Abilities
-from explorer.execute.host.llvmpipe import WORKAROUNDS
 from explorer.execute.world import World
 from explorer.guest.profiles import Host
 from explorer.ir import opcodes as ops
@@ -23,6 +24,7 @@ from explorer.passes.base import Context, Pass
 class Fitted(NamedTuple):
     program: Program
     diagnostics: list[Diagnostic]
+    adjustments: Adjustments
     supplied: dict[int, bytes]
     """The contents of the rows that were added to the descriptor table."""
 
@@ -30,14 +32,16 @@ class Fitted(NamedTuple):
 def fitted(world: World, abilities: Abilities) -> Fitted:
     program = _as_launched(world)
     passes = [SUBGROUPS, NESTING] if program.header.structured else [*STRUCTURING]
+    adjustments = AS_IT_IS
     if abilities.name.startswith("llvmpipe"):
-        passes += WORKAROUNDS
+        passes += llvmpipe.PASSES
+        adjustments = llvmpipe.ADJUSTMENTS
     supplied: dict[int, bytes] = {}
     for name in buffered_inputs(world):
         supplied[len(program.descriptors) + len(supplied)] = input_words(world, name).tobytes()
         passes.append(Pass("input-buffer", partial(_read_from_buffer, name, world.launch.pixels)))
     host = Host(subgroup_size=abilities.subgroup_size)
-    return Fitted(*after_passes(program, passes, host), supplied)
+    return Fitted(*after_passes(program, passes, host), adjustments, supplied)
 
 
 def _read_from_buffer(name: str, pixels: tuple[int, int], editor: Editor, context: Context) -> None:

@@ -1,5 +1,6 @@
-"""Passes that keep a program clear of the faults and liberties of llvmpipe and lavapipe."""
+"""Keeps a program clear of the faults and liberties of llvmpipe and lavapipe."""
 
+from explorer.backends.emitted import Adjustments
 from explorer.backends.structure.variables import declare, restore_dominance
 from explorer.ir import opcodes as ops
 from explorer.ir.editor import Editor
@@ -39,4 +40,5 @@ def _share_derivatives(editor: Editor, context: Context) -> None:
             editor.rewrite(inst, "the first lane's serves the quad", ops.COPY[F32], shared)
 
 
-WORKAROUNDS = (Pass("idle-breaks", _add_idle_breaks), Pass("derivatives", _share_derivatives))
+ADJUSTMENTS = Adjustments(spell_out_fma=True, omit_fences=True)
+PASSES = (Pass("idle-breaks", _add_idle_breaks), Pass("derivatives", _share_derivatives))

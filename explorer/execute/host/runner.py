@@ -28,7 +28,7 @@ def run_on_driver(program: Program, state: State, language: Language, code: byte
     if program.header.stage not in STAGES:
         raise DriverUnavailable(f"a driver runs only {', '.join(STAGES)} shaders")
     if given := [name for name in state.inputs if name in GIVEN_SYSTEM_VALUES]:
-        raise DriverUnavailable(f"the state sets {given[0]}, which a driver chooses for itself")
+        raise InputError(f"the state sets {given[0]}, which a driver chooses for itself")
     process = _process(language)
     try:
         abilities = process.abilities()
@@ -36,8 +36,8 @@ def run_on_driver(program: Program, state: State, language: Language, code: byte
         advice = "install shader-explorer[drivers] and a driver"
         raise DriverUnavailable(f"{_APIS[language]} cannot be opened ({error}); {advice}") from None
     world = World(program, state, code)
-    program, notes, supplied = fitted(world, abilities)
-    emitted = emit(program, language)
+    program, notes, adjustments, supplied = fitted(world, abilities)
+    emitted = emit(program, language, adjustments)
     diagnostics = (*notes, *emitted.diagnostics)
     unchanged = Results(state.memory, state.textures, {}, abilities.name)
     if any(each.severity == "error" for each in diagnostics):

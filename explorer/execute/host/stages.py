@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from explorer.backends.emit import emit
-from explorer.backends.emitted import Emitted, Language
+from explorer.backends.emitted import Adjustments, Emitted, Language
 from explorer.execute.host.binding import Resources
 from explorer.execute.host.inputs import CORNERS, at_corners, input_words, is_one_triangle
 from explorer.execute.host.job import CLEARED, Dispatch, Outcome, Points, Triangles
@@ -57,7 +57,7 @@ class Run(NamedTuple):
         program = parse("\n".join([*top, *lines, "return"])).program
         number = max((each.number + 1 for each in self.emitted.bindings), default=0)
         self.resources.ranges.append(self.resources.memory.own(number, content))
-        return emit(program, self.language, number).content
+        return emit(program, self.language, Adjustments(number)).content
 
 
 class ComputeStage:
