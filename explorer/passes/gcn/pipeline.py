@@ -1,11 +1,29 @@
 """The GCN passes, in order."""
 
+from operator import attrgetter
+
+from explorer.ir import opcodes as ops
+from explorer.ir.editor import Editor
+from explorer.ir.op import Op
 from explorer.passes import common
-from explorer.passes.base import Pass, builtin
+from explorer.passes.base import Context, Pass, builtin
+
+_BUFFER_ACCESSES = (ops.LOAD_BUFFER, ops.STORE_BUFFER, ops.ATOMIC_BUFFER)
+_IMAGE_ACCESSES = (
+    ops.RAW_SAMPLE, ops.RAW_READ, ops.RAW_WRITE, ops.RAW_ATOMIC, ops.QUERY_SIZE, ops.QUERY_SAMPLES,
+)  # fmt: skip
 
 
-def _gcn(name: str, function: str, summary: str) -> Pass:
-    return builtin(name, f"explorer.passes.gcn.{function}", summary)
+def _gcn(name: str, function: str, summary: str, *needs: Op) -> Pass:
+    """A program that has none of the opcodes in `needs` does not even import the pass."""
+    definition = builtin(name, f"explorer.passes.gcn.{function}", summary)
+    wanted = frozenset(op for family in needs for op in family.variants)
+
+    def run(editor: Editor, context: Context) -> None:
+        if not wanted.isdisjoint(map(attrgetter("op"), editor.before.definitions.values())):
+            definition.run(editor, context)
+
+    return definition._replace(run=run) if needs else definition
 
 
 GCN_PASSES: tuple[Pass, ...] = (
@@ -13,6 +31,7 @@ GCN_PASSES: tuple[Pass, ...] = (
         "lane-reads",
         "lane_reads:forward_lane_writes",
         "Give each read of a fixed lane the scalar that was written there.",
+        ops.READ_LANE,
     ),
     _gcn(
         "lane-masks",
@@ -23,17 +42,21 @@ GCN_PASSES: tuple[Pass, ...] = (
         "unobserved-bits",
         "masks.unobserved_bits:drop_unobserved_bits",
         "Drop the old bits of a mask register that no lane looks at.",
+        ops.LANE_BIT,
     ),
     common.DEAD_CODE,
     _gcn(
         "uniform-values",
         "masks.uniform_values:remove_uniform_reads",
         "Drop votes on, and lane reads of, what all the enabled lanes share.",
+        ops.VOTE_ANY,
+        ops.READ_LANE,
     ),
     _gcn(
         "stale-masks",
         "masks.stale_masks:drop_stale_masks",
         "Drop the masks that are only left over in registers whose value does not matter.",
+        ops.BALLOT,
     ),
     _gcn(
         "padding-lanes",
@@ -44,16 +67,19 @@ GCN_PASSES: tuple[Pass, ...] = (
         "divergence",
         "masks.divergence:let_lanes_diverge",
         "Let each lane branch on its own condition, where that is proved to change nothing.",
+        ops.VOTE_ANY,
     ),
     _gcn(
         "track-images",
         "resources.images:track_images",
         "Trace each T# and S# to user data, and give image accesses their real coordinates.",
+        *_IMAGE_ACCESSES,
     ),
     _gcn(
         "dead-quads",
         "masks.helper_lanes:enable_dead_quads",
         "Let quads whose pixels were all killed run along, in place of whole-quad masks.",
+        ops.QUAD_ANY,
     ),
     _gcn(
         "helper-lanes",
@@ -70,16 +96,20 @@ GCN_PASSES: tuple[Pass, ...] = (
         "exec-selects",
         "masks.exec_selects:drop_unobserved_selects",
         "Stop keeping a register's old value for lanes that never look at it.",
+        ops.SELECT,
     ),
     _gcn(
         "buffer-formats",
         "resources.formats:lower_buffer_formats",
         "Turn typed buffer accesses into raw ones and conversions.",
+        ops.LOAD_FORMATTED,
+        ops.STORE_FORMATTED,
     ),
     _gcn(
         "scratch",
         "resources.scratch:scratch_to_local_memory",
         "Turn accesses to the scratch buffer into local memory.",
+        *_BUFFER_ACCESSES,
     ),
     _gcn(
         "rings",
@@ -90,19 +120,29 @@ GCN_PASSES: tuple[Pass, ...] = (
         "wave-offsets",
         "rings.markers:drop_wave_offsets",
         "Take the wave's offsets into scratch and the rings as zero.",
+        ops.WAVE_OFFSET,
     ),
     common.DEAD_CODE,
     _gcn(
         "track-buffers",
         "resources.buffers:track_buffers",
         "Trace each V# to user data, and give buffer accesses plain byte offsets.",
+        *_BUFFER_ACCESSES,
     ),
+    _gcn(
+        "else-arms",
+        "masks.else_arms:join_else_arms",
+        "Join an if and the opposite if that follows it into one if and else.",
+        ops.BRANCH,
+    ),
+    common.UNREACHABLE_BLOCKS,
     common.SIMPLIFY,
     common.DEAD_CODE,
     _gcn(
         "flatten-tables",
         "resources.flattening:flatten_tables",
         "Read what is left of the tables behind user data from one flat buffer.",
+        ops.LOAD_POINTER,
     ),
     _gcn(
         "direct-memory",

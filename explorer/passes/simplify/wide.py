@@ -58,6 +58,9 @@ def _is_carry_of(editor: Editor, operand: Operand, lows: tuple[Operand, ...]) ->
 
 
 def _adjacent(editor: Editor, low: Operand, high: Operand) -> bool:
+    words = editor.get(low), editor.get(high)
+    if words[0] and words[1] and words[0].op is words[1].op in (ops.USER_DATA, ops.LOAD_POINTER):
+        return words[0].id + 1 == words[1].id  # a GCN pointer's words are lifted in a row
     first, second = (operands_of(editor, each, ops.LOAD_CONSTANT) for each in (low, high))
     if not first or not second or first[0] != second[0]:
         return False

@@ -89,7 +89,7 @@ def _convert(editor: Editor, shape: Shape, vote: Vote, need: _Need | None) -> No
         if lanes is Reach.WAVE:
             editor.decline(branch, f"the lanes must reach {mention(inst)} together")
             return
-        if _only_skips(shape, vote):
+        if shape.only_skips(branch.block, vote.some, vote.none):
             test = TRUE
             reason = f"{mention(inst)} needs the whole quad, and no lane is harmed by going along"
         else:
@@ -99,10 +99,3 @@ def _convert(editor: Editor, shape: Shape, vote: Vote, need: _Need | None) -> No
     for unused in dict.fromkeys((branch.args[0], vote.vote.id)):
         if inst_of_vote := editor.get(unused):
             editor.remove(inst_of_vote, "the branch no longer asks the other lanes")
-
-
-def _only_skips(shape: Shape, vote: Vote) -> bool:
-    """Whether every loop still ends if the branch is never taken for want of lanes."""
-    block = vote.branch.block
-    stays = set(shape.loops[block]) <= set(shape.loops[vote.none])
-    return stays and not shape.goes_back(block, vote.some)

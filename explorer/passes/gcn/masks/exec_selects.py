@@ -17,7 +17,7 @@ def drop_unobserved_selects(editor: Editor, context: Context) -> None:
     if not selects or not in_ssa(editor):
         return
     predicates = Predicates(program)
-    observation = Observation(predicates)
+    observation = Observation(predicates, selects.values())
 
     def chosen(operand: Operand, where: Formula) -> Operand:
         while where > ALWAYS and (select := selects.get(operand)):
@@ -28,7 +28,7 @@ def drop_unobserved_selects(editor: Editor, context: Context) -> None:
         return operand
 
     for block in predicates.shape.order:
-        for inst in program.blocks[block].insts:
+        for inst in observation.readers.get(block, ()):
             if not selects.keys().isdisjoint(inst.args):
                 args = tuple(map(chosen, inst.args, observation.of_operands(inst)))
                 if args != inst.args:

@@ -6,7 +6,7 @@ from explorer.ir.operands import Const, Operand, Value
 from explorer.ir.program import Inst
 from explorer.ir.types import BOOL
 from explorer.passes.base import Context
-from explorer.passes.gcn.masks.diagrams import ALWAYS, Formula
+from explorer.passes.gcn.masks.diagrams import ALWAYS, NEVER, Formula
 from explorer.passes.gcn.masks.predicates import CONNECTIVES, Predicates
 
 _SETTLED = "the branches that lead here settle its condition"
@@ -38,6 +38,8 @@ class _Settler:
                         truth = truths[test] = self._at(block, test)
                     if truth <= ALWAYS:
                         self.editor.replace(inst, inst.args[1 if truth else 2], _SETTLED)
+                elif inst.op is ops.DISCARD and self._at(block, inst.args[0]) == NEVER:
+                    self.editor.remove(inst, "no lane that gets here is disabled")
                 elif inst.op in (ops.BRANCH, ops.DISCARD) and inst.args[0] in is_boolean:
                     self._settle_operands(inst)
 

@@ -9,6 +9,7 @@ from explorer.ir.program import Inst
 from explorer.ir.types import BOOL, U32, U64
 from explorer.passes.base import Context
 from explorer.passes.gcn.masks.lanes import flag_test, vote_of
+from explorer.passes.matching import operands_of
 
 Mask: TypeAlias = tuple[Operand, ...]
 """One 64-bit operand, or a low and a high word."""
@@ -25,7 +26,7 @@ def convert_lane_masks(editor: Editor, context: Context) -> None:
     if not editor.header.whole_wave:
         return
     bits = _Bits(editor)
-    tests = list(editor.walk(ops.LANE_BIT, ops.IEQ, ops.INE))
+    tests = list(editor.walk(ops.LANE_BIT, ops.FIRST_LANE, ops.IEQ, ops.INE))
     masks = _masks(editor)
     with editor.together():
         for inst in tests:
@@ -35,6 +36,8 @@ def convert_lane_masks(editor: Editor, context: Context) -> None:
                     editor.replace(inst, bits.of(inst.args, inst), reason)
                 else:
                     editor.decline(inst, "the mask is a number that no ballot made")
+            elif inst.op is ops.FIRST_LANE:
+                _ballot_afresh(editor, bits, inst)
             elif inst.op.variant is U64 and not masks.isdisjoint(inst.args):
                 _compare_by_vote(editor, bits, inst)
         bits.complete_phis()
@@ -67,6 +70,13 @@ def _masks(editor: Editor) -> set[Operand]:
             masks.add(inst.id)
             pending += carriers.get(inst.id, ())
     return masks
+
+
+def _ballot_afresh(editor: Editor, bits: "_Bits", inst: Inst) -> None:
+    """The passes that follow can then tell which lanes the first is one of."""
+    if bits.can_follow(inst.args) and not operands_of(editor, inst.args[0], ops.BALLOT[U64]):
+        ballot = editor.insert(inst, ops.BALLOT[U64], bits.of(inst.args, inst))
+        editor.rewrite(inst, "the mask is the ballot of each lane's bit", ops.FIRST_LANE, ballot)
 
 
 def _compare_by_vote(editor: Editor, bits: "_Bits", inst: Inst) -> None:

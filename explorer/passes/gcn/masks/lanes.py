@@ -9,6 +9,7 @@ from explorer.ir import opcodes as ops
 from explorer.ir.op import Effect
 from explorer.ir.operands import ZERO, Operand, Value
 from explorer.ir.program import Inst, Program
+from explorer.ir.types import U64
 
 _QUAD_OPS = frozenset((ops.QUAD_SHUFFLE, ops.QUAD_ANY, ops.DDX, ops.DDY, ops.QUERY_LOD))
 
@@ -56,6 +57,16 @@ def vote_of(branch: Inst, definition: Callable[[Value], Inst | None]) -> Vote | 
         test, some, none = inst.args[0], none, some
         inst = definition(test) if isinstance(test, Value) else None
     return Vote(branch, inst, some, none) if inst and inst.op is ops.VOTE_ANY else None
+
+
+def first_lane_among(lane: Operand, definition: Callable[[Value], Inst | None]) -> Operand | None:
+    """The condition, if a lane's number is that of the first lane that has one."""
+    for op in (ops.FIRST_LANE, ops.BALLOT[U64]):
+        inst = definition(lane) if isinstance(lane, Value) else None
+        if inst is None or inst.op is not op:
+            return None
+        lane = inst.args[0]
+    return lane
 
 
 def branch_votes(program: Program) -> dict[int, Vote]:

@@ -1,8 +1,9 @@
 """Works out, from the effects backwards, in which lanes each value is observed."""
 
+from collections.abc import Iterable
+
 from explorer.ir import opcodes as ops
-from explorer.ir.op import Effect
-from explorer.ir.operands import Operand, Value
+from explorer.ir.operands import Operand
 from explorer.ir.program import Inst
 from explorer.ir.types import BOOL
 from explorer.passes.gcn.masks.diagrams import ALWAYS, NEVER, Formula
@@ -10,28 +11,47 @@ from explorer.passes.gcn.masks.lanes import reach
 from explorer.passes.gcn.masks.predicates import Predicates
 
 _CHOOSING = frozenset((*ops.SELECT.variants, *ops.PHI.variants, ops.AND[BOOL], ops.OR[BOOL]))
+_LEAST_REACH, _REACH_PER_VALUE = 600, 8
 
 
 class Observation:
-    """Outside `where` a value may be changed at will, and so may all of them at once."""
+    """Outside `where` a value may be changed at will, and so may all of them at once.
 
-    def __init__(self, predicates: Predicates) -> None:
+    Only what some values flow into is looked at, nearest first. The rest counts as observed.
+    """
+
+    def __init__(self, predicates: Predicates, values: Iterable[Inst]) -> None:
         self.predicates = predicates
         self.logic, self.shape = predicates.logic, predicates.shape
         self._observed: dict[Operand, Formula] = {}
+        self.readers: dict[int, list[Inst]] = {}
+        """For each block, in order, the instructions that are looked at and their users."""
+        if self._has_odd_cycles():
+            return
+        self._find_readers(list(values))
         position = len(self.shape.order) - 1
         while position >= 0:
             block = self.shape.order[position]
-            again = self._visit(block) and block in self.shape.latches
+            again = block in self.readers and self._visit(block) and block in self.shape.latches
             position = self.shape.position[self.shape.last[block]] if again else position - 1
-        self._cover_odd_cycles()
+
+    def _find_readers(self, values: list[Inst]) -> None:
+        program, most = self.predicates.program, _LEAST_REACH + _REACH_PER_VALUE * len(values)
+        found = set(values)
+        for inst in values:
+            if len(self._observed) == most:
+                break
+            if inst.op.removable:
+                self._observed[inst.id] = NEVER
+                fresh = [user for user in program.users.get(inst.id, ()) if user not in found]
+                found.update(fresh)
+                values += fresh
+        for block in {inst.block for inst in found}:
+            self.readers[block] = [inst for inst in program.blocks[block].insts if inst in found]
 
     def where(self, inst: Inst) -> Formula:
-        lanes = self._observed.get(inst.id, NEVER) if inst.op.removable else ALWAYS
-        crosses = inst.op.effect is Effect.LANES and reach(
-            inst, self.predicates.program.header.stage
-        )
-        if lanes and crosses:
+        lanes = self._observed.get(inst.id, ALWAYS)
+        if lanes and reach(inst, self.predicates.program.header.stage):
             return ALWAYS
         return self._narrow(lanes, self.predicates.facts.get(inst.block, ALWAYS))
 
@@ -63,36 +83,29 @@ class Observation:
 
     def _visit(self, block: int) -> bool:
         """Is any value that comes round a loop now observed in more lanes?"""
-        observed, grew = self._observed, False
-        plain = self.predicates.facts.get(block, ALWAYS)
-        for inst in reversed(self.predicates.program.blocks[block].insts):
-            if inst.op.pure and inst.op not in _CHOOSING:
-                if not (lanes := observed.get(inst.id)):
-                    continue
-                if lanes in (ALWAYS, plain):
-                    for operand in inst.args:
-                        if observed.get(operand) != lanes:
-                            self._observe(operand, lanes)
-                    continue
+        grew = False
+        for inst in reversed(self.readers[block]):
             for index, lanes in enumerate(self.of_operands(inst)):
                 if self._observe(inst.args[index], lanes) and inst.op.base is ops.PHI:
                     grew |= inst.targets[index] in self.shape.latches.get(block, ())
         return grew
 
     def _observe(self, operand: Operand, lanes: Formula) -> bool:
-        so_far = self._observed.get(operand, NEVER)
+        so_far = self._observed.get(operand, ALWAYS)
+        if so_far in (ALWAYS, lanes):
+            return False
         more = self.logic.either(so_far, lanes)
         self._observed[operand] = ALWAYS if self.logic.is_large(more) else more
-        return more != so_far and type(operand) is Value
+        return more != so_far
 
-    def _cover_odd_cycles(self) -> None:
+    def _has_odd_cycles(self) -> bool:
         """A cycle with two ways in is no loop and has no rounds to count, so all is observed."""
         shape = self.shape
-        for block in shape.order:
-            for target in shape.flow.successors[block]:
-                if shape.goes_back(block, target) and block not in shape.latches.get(target, ()):
-                    self._observed = dict.fromkeys(self.predicates.program.definitions, ALWAYS)
-                    return
+        return any(
+            shape.goes_back(block, target) and block not in shape.latches.get(target, ())
+            for block in shape.order
+            for target in shape.flow.successors[block]
+        )
 
     def _along(self, source: int, block: int, where: Formula) -> Formula:
         predicates, logic, shape = self.predicates, self.logic, self.shape

@@ -107,6 +107,9 @@ class Predicates:
     def holds(self, block: int, premise: Formula, conclusion: Formula) -> bool:
         return self.at(block, self.logic.choose(premise, conclusion, ALWAYS)) == ALWAYS
 
+    def is_branched_on(self, atom: int) -> bool:
+        return atom in self._blocks_with_fact
+
     def taken(self, source: int, target: int) -> Formula:
         """What must hold for a lane to go along an edge."""
         end = self.program.blocks[source].terminator
@@ -118,6 +121,8 @@ class Predicates:
     def known(self, block: int, about: Formula) -> Formula:
         """The nearest facts of a block that bear on a formula."""
         logic = self.logic
+        if self._blocks_with_fact.keys().isdisjoint(logic.atoms[about]):
+            return ALWAYS
         key = (block, logic.atoms[about])
         known = self._known.get(key)
         if known is None:

@@ -34,6 +34,13 @@ class Shape:
     def goes_back(self, source: int, target: int) -> bool:
         return self.position[target] <= self.position[source]
 
+    def only_skips(self, block: int, taken: int, other: int) -> bool:
+        """Whether every loop still ends if a block's branch always goes the one way."""
+        if not self.loops[block]:
+            return True
+        stays = self.loops[block][-1] in self.loops[other] and not self.goes_back(block, taken)
+        return stays and other in self.flow.frontiers[taken]
+
     def _body(self, header: int) -> set[int]:
         body, pending = {header}, list(self.latches[header])
         while pending:

@@ -24,7 +24,7 @@ from explorer.passes.gcn.masks.lane_state import (
     Lane,
     Lanes,
 )
-from explorer.passes.gcn.masks.lanes import Reach, Vote, reach
+from explorer.passes.gcn.masks.lanes import Reach, Vote, first_lane_among, reach
 from explorer.passes.gcn.masks.predicates import Predicates
 from explorer.passes.gcn.masks.shape import EXIT
 from explorer.passes.gcn.mention import mention
@@ -58,6 +58,19 @@ class _Frontier:
         self.waiting: dict[_Turn, Lane] = {}
         self._at_headers: dict[int, Lane] = {}
         self._widened: dict[int, set[Operand]] = {}
+        self._passed_exits: set[int] = set()
+        self._unfinished: set[int] = set()
+
+    def may_follow(self, vote: Vote) -> bool:
+        """Whether a lane may be taken to go with the others. It passes a loop's exit only once."""
+        block = vote.branch.block
+        if self.shape.only_skips(block, vote.some, vote.none):
+            return True
+        if block in self._passed_exits:
+            return False
+        self._passed_exits.add(block)
+        self._unfinished.update(self.shape.loops[block])
+        return True
 
     def add(self, edges: Sequence[_Edge]) -> None:
         shape = self.shape
@@ -85,8 +98,11 @@ class _Frontier:
             raise Obstacle(first, "starts a loop that the lane might never leave")
         elif wider := self.lanes.widen(earlier, lane, self._widened[block], self.apart):
             lane = wider
+        elif block in self._unfinished:
+            lane = earlier
         else:
             return None
+        self._unfinished.discard(block)
         self._at_headers[block] = lane
         return block, lane._replace(words=dict(lane.words), bits=dict(lane.bits))
 
@@ -162,6 +178,8 @@ class TwoRuns:
         while len(frontier.waiting) > 1:
             self._step_apart(frontier)
         turn, lane = frontier.waiting.popitem()
+        if lane.runs != FIRST_RUN | SECOND_RUN and len({edge[2].runs for edge in edges}) > 1:
+            raise Obstacle(self._culprit, "is followed by a loop that the lane might never leave")
         if lane.words.pop(EFFECTS, None) is DIFFERS:
             raise Obstacle(self._culprit, "would happen on one way only")
         known = self.logic.either(edges[0][2].known, edges[-1][2].known)
@@ -171,7 +189,7 @@ class TwoRuns:
         if (taken := frontier.take()) and taken[0] != EXIT:
             block, lane = taken
             self._execute(lane, self.program.blocks[block].insts[:-1], apart=True)
-            frontier.add(self._edges(block, lane, apart=True))
+            frontier.add(self._edges(block, lane, frontier))
 
     def _in_step(self, frontier: _Frontier) -> None:
         while frontier.waiting:
@@ -183,14 +201,14 @@ class TwoRuns:
                 self._leave(block, lane, frontier)
 
     def _leave(self, block: int, lane: Lane, frontier: _Frontier) -> None:
-        edges, vote = self._edges(block, lane, apart=False), self.votes.get(block)
+        edges, vote = self._edges(block, lane, frontier), self.votes.get(block)
         tests = vote.vote.args if vote else self.program.blocks[block].terminator.args
         if len(edges) > 1 and self.lanes.marked(lane, tests):
             frontier.wait(*self._apart(edges))
         else:
             frontier.add(edges)
 
-    def _edges(self, block: int, lane: Lane, apart: bool) -> list[_Edge]:
+    def _edges(self, block: int, lane: Lane, frontier: _Frontier) -> list[_Edge]:
         end = self.program.blocks[block].terminator
         if end.op is not ops.BRANCH:
             return [(block, to, lane) for to in self.program.flow.successors[block] or (EXIT,)]
@@ -201,7 +219,7 @@ class TwoRuns:
         condition = self.lanes.bit(lane, test)
         if condition <= ALWAYS:
             return [(block, targets[0 if condition else 1], lane)]
-        if apart and block in self.free:
+        if frontier.apart and block in self.free and frontier.may_follow(self.votes[block]):
             return [(block, targets[0], lane)]
         edges = []
         for target, holds in zip(targets, (condition, self.logic.negate(condition)), strict=True):
@@ -264,4 +282,7 @@ class TwoRuns:
         """Whether the other lanes get the same from an instruction without an idle lane."""
         if self._idle and inst.op.base in (ops.BALLOT, ops.VOTE_ANY):
             return self.lanes.bit(lane, inst.args[0]) == NEVER
+        if self._idle and inst.op is ops.READ_LANE:
+            among = first_lane_among(inst.args[1], self.program.definitions.get)
+            return among is not None and self.lanes.bit(lane, among) == NEVER
         return self._idle and inst.op is ops.BARRIER

@@ -10,10 +10,10 @@ from explorer.ir.editor import Editor
 from explorer.ir.op import Effect
 from explorer.ir.operands import TRUE, Const, Operand, Value
 from explorer.ir.program import Inst, Program
-from explorer.ir.types import BOOL, U64
+from explorer.ir.types import BOOL
 from explorer.passes.base import Context
 from explorer.passes.gcn.masks.diagrams import ALWAYS, Formula
-from explorer.passes.gcn.masks.lanes import flag_test, vote_of
+from explorer.passes.gcn.masks.lanes import first_lane_among, flag_test, vote_of
 from explorer.passes.gcn.masks.predicates import CONNECTIVES, Predicates
 
 _PER_LANE = frozenset(
@@ -89,7 +89,10 @@ class _Wave:
         if self._is_occupied(condition, vote.block, self.guards[vote.block]):
             self.editor.replace(vote, TRUE, "the wave gets here only if some lane has it")
             return
-        for mask in self._masks_in(vote.args[0]):
+        parts = self._parts_of(vote.args[0])
+        if not any(map(self._may_be_shared, parts)):
+            return
+        for mask in dict.fromkeys((*map(self.predicates.of, parts[1:]), ALWAYS)):
             encloses = self.predicates.holds(vote.block, condition, mask)
             if encloses and self._is_occupied(mask, vote.block, self.guards[vote.block]):
                 shared = self._shared(vote.args[0], mask)
@@ -99,7 +102,7 @@ class _Wave:
 
     def settle_read(self, read: Inst) -> None:
         mask = ALWAYS
-        if (enabled := self._first_lane_of(read.args[1])) is not None:
+        if (enabled := first_lane_among(read.args[1], self._get)) is not None:
             mask = self.predicates.of(enabled)
             if not self._is_occupied(mask, read.block, self.guards[read.block]):
                 self.editor.decline(read, "no lane may be enabled, and then it reads lane 0")
@@ -112,11 +115,6 @@ class _Wave:
 
     def _get(self, operand: Operand) -> Inst | None:
         return self.definitions[operand] if isinstance(operand, Value) else None
-
-    def _first_lane_of(self, lane: Operand) -> Operand | None:
-        first = self._get(lane)
-        ballot = self._get(first.args[0]) if first and first.op is ops.FIRST_LANE else None
-        return ballot.args[0] if ballot and ballot.op is ops.BALLOT[U64] else None
 
     # Which masks have a lane
 
@@ -155,15 +153,27 @@ class _Wave:
         return occupied
 
     def _is_occupied(self, mask: Formula, block: int, guards: list[Formula]) -> bool:
-        return any(self.predicates.holds(block, each, mask) for each in (*guards, self.first_exec))
+        predicates, atoms = self.predicates, self.predicates.logic.atoms
+        # A mask that has a new comparison in it is not implied by one from before that.
+        newest = max(atoms[mask], default=None)
+        is_plain = newest is None or predicates.is_branched_on(newest)
+        return any(
+            predicates.holds(block, each, mask)
+            for each in (*guards, self.first_exec)
+            if is_plain or newest in atoms[each]
+        )
 
-    def _masks_in(self, condition: Operand) -> list[Formula]:
+    def _may_be_shared(self, part: Operand) -> bool:
+        inst = self._get(part)
+        return bool(inst and inst.op not in CONNECTIVES and part not in self.varying)
+
+    def _parts_of(self, condition: Operand) -> list[Operand]:
         """The conditions that it is built from, one of which may be EXEC."""
         parts = [condition]
         for part in parts:
             if (inst := self._get(part)) and inst.op in CONNECTIVES and len(parts) < _MOST_MASKS:
                 parts += inst.args
-        return list(dict.fromkeys((*map(self.predicates.of, parts[1:]), ALWAYS)))
+        return parts
 
     # What the lanes of a mask share
 

@@ -6,6 +6,7 @@ LLVM builds a loop's masks by merging into a register that it never cleared.
 from explorer.ir import opcodes as ops
 from explorer.ir.editor import Editor
 from explorer.ir.operands import FALSE, Const
+from explorer.ir.types import BOOL
 from explorer.passes.base import Context, in_ssa
 from explorer.passes.gcn.masks.diagrams import NEVER
 from explorer.passes.gcn.masks.observation import Observation
@@ -18,9 +19,11 @@ def drop_unobserved_bits(editor: Editor, context: Context) -> None:
     if not bits or not in_ssa(editor):
         return
     predicates = Predicates(editor.before)
-    observation = Observation(predicates)
-    for booleans in predicates.booleans.values():
-        for inst in booleans:
+    observation = Observation(predicates, bits)
+    for block in predicates.shape.order:
+        for inst in observation.readers.get(block, ()):
+            if inst.op.result is not BOOL:
+                continue
             if inst.op.base is ops.PHI and observation.where(inst) != NEVER:
                 wanted = zip(inst.args, observation.of_operands(inst), strict=True)
                 args = tuple(arg if lanes or type(arg) is Const else FALSE for arg, lanes in wanted)

@@ -165,6 +165,9 @@ class Origins:
                 verdicts.setdefault(inst.id, ("source", "the driver sets it"))
             if inst.id in verdicts and inst is not start:
                 return []
+            if inst.op is ops.PACK64 and not stop:
+                low, high, moved = self.words.before_moves(*inst.args)
+                return self._run_starts((low, high, *moved.terms), stop)
             return self._run_starts(inst.args, stop)
 
         walk = Walk(self.editor, use, start.id, follow)
@@ -192,7 +195,7 @@ class Origins:
             if kind == MERGE:
                 return Stopped(Value(number), "the path decides it")
             index = self.words.indexes[number]
-            first, *_ = (*index.terms, *index.counters)[0]
+            first = index.terms[0][0] if index.terms else index.counters[0][0]
             return Stopped(first, "it has a run-time index")
         return None
 

@@ -1,8 +1,11 @@
 """Scratch accesses as local memory."""
 
+from collections.abc import Callable
+from functools import cache, partial
+
 from explorer.ir import opcodes as ops
 from explorer.ir.editor import Editor
-from explorer.ir.operands import Operand
+from explorer.ir.operands import Const, Operand
 from explorer.ir.program import Inst
 from explorer.passes.base import Context, in_ssa
 from explorer.passes.gcn.resources.buffers import ACCESSES, known_sharps
@@ -20,13 +23,13 @@ def scratch_to_local_memory(editor: Editor, context: Context) -> None:
     accesses = list(editor.walk(*ACCESSES))
     if not accesses or not in_ssa(editor):
         return
-    tracker = Tracker(editor, context, ops.BUFFER_SHARP)
+    tracker = cache(partial(Tracker, editor, context, ops.BUFFER_SHARP))
     verdicts = {}
     for inst in accesses:
         sharp = editor.get(inst.args[0])
         key = (sharp and sharp.args, inst.named.get("soffset"))
         if key not in verdicts:
-            verdicts[key] = _is_scratch(tracker, inst)
+            verdicts[key] = _is_scratch(editor, tracker, inst)
         if not verdicts[key]:
             continue
         if inst.op.base is ops.ATOMIC_BUFFER or "index" in inst.attrs.roles:
@@ -34,7 +37,8 @@ def scratch_to_local_memory(editor: Editor, context: Context) -> None:
             continue
         with editor.together():
             if not editor.header.local_memory_size:
-                tracker.assume(inst, f"the size of scratch is taken as {_LIKELY_SIZE} bytes a lane")
+                message = f"the size of scratch is taken as {_LIKELY_SIZE} bytes a lane"
+                editor.report("warning", "assumption", inst, message)
                 header = editor.header._replace(local_memory_size=_LIKELY_SIZE)
                 editor.set_header(header, "the shader uses scratch")
             op = ops.LOAD_LOCAL if inst.op is ops.LOAD_BUFFER else ops.STORE_LOCAL
@@ -44,8 +48,7 @@ def scratch_to_local_memory(editor: Editor, context: Context) -> None:
             )
 
 
-def _is_scratch(tracker: Tracker, inst: Inst) -> bool:
-    editor = tracker.editor
+def _is_scratch(editor: Editor, tracker: Callable[[], Tracker], inst: Inst) -> bool:
     sharp = editor.get(inst.args[0])
     if sharp is None or sharp.op is not ops.BUFFER_SHARP:
         return False
@@ -54,8 +57,10 @@ def _is_scratch(tracker: Tracker, inst: Inst) -> bool:
         return True
     if any(marked(editor, linear(editor, offsets[0]), ring) for ring in _PER_LANE_RINGS):
         return False
-    traced = tracker.traced(sharp.id)
-    if traced is None or tracker.context.state.region_at(_address(traced.values)):
+    if not editor.header.local_memory_size and not isinstance(sharp.args[3], Const):
+        return False  # a driver hands over a V# for scratch only if the shader has scratch
+    traced = tracker().traced(sharp.id)
+    if traced is None or tracker().context.state.region_at(_address(traced.values)):
         return False
     if known := known_sharps(traced, 1, 3):
         return known[0].is_per_lane

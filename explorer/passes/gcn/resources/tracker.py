@@ -246,6 +246,10 @@ class Tracker:
 
     def _index_value(self, index: Index, before: Inst) -> Linear:
         editor = self.editor
+        if read := self.origins.words.lane_reads.get(index):
+            own = self._index_value(index._replace(lane=None), read).build(editor, read)
+            lane = editor.resolve(read.args[1])
+            return Linear(0, {editor.insert(read, ops.READ_LANE, own, lane): 1})
         terms: dict[Operand, int] = {
             editor.insert(before, ops.SHR, value, shift) if shift else value: factor
             for value, shift, factor in index.terms

@@ -1,15 +1,17 @@
 """Scalar values as expressions over user data and the tables that it points to."""
 
 from collections.abc import Mapping
+from itertools import permutations
 from math import gcd
 from typing import NamedTuple
 
 from explorer.ir import opcodes as ops
 from explorer.ir.descriptors import Expression
 from explorer.ir.editor import Editor
-from explorer.ir.operands import UNDEF, ZERO, Const, Operand, Value
+from explorer.ir.operands import FALSE, ONE, TRUE, UNDEF, ZERO, Const, Operand, Value
 from explorer.ir.program import Inst
-from explorer.ir.types import S32, U32, U64
+from explorer.ir.types import BOOL, S32, U32, U64
+from explorer.passes.gcn.masks.lanes import first_lane_among
 from explorer.passes.gcn.resources.linear import Linear, linear
 from explorer.passes.matching import operands_of, with_constant
 
@@ -36,6 +38,8 @@ class Index(NamedTuple):
     counters: tuple[tuple[Value, int], ...]
     """Each phi that steps through the table, and the entries that it passes in one iteration."""
     stride: int
+    lane: tuple[Operand, int] | None = None
+    """The lane whose index counts for all, and the block that reads it."""
 
 
 class _Address(NamedTuple):
@@ -49,6 +53,10 @@ class Words:
         self.editor = editor
         self.indexes: list[Index] = []
         self._known: dict[Operand, tuple[Expression, int] | Stopped] = {}
+        self.lane_reads: dict[Index, Inst] = {}
+        """For an index that is taken from one lane, the instruction that reads that lane."""
+        self._numbers: dict[Index, int] = {}
+        self._moved: dict[tuple[Operand, Operand], tuple[Operand, Operand, Linear]] = {}
         self._depth = 0
         self._size = 0
 
@@ -90,11 +98,13 @@ class Words:
             return (op.name, inst.number("register"))
         if op is ops.WAVE_OFFSET:
             return 0
-        if op is ops.LOAD_POINTER:
+        if op is ops.LOAD_POINTER or (op is ops.LOAD_GLOBAL and inst.attrs["bits"] == 32):
             address = self._address(args[0])
-            offset = self._offset(args[1])
+            offset = self._offset(args[1] if op is ops.LOAD_POINTER else ZERO)
             root, place = self._split(_sum(address, offset), needs_root=True)
-            return (op.name, root, place)
+            return (ops.LOAD_POINTER.name, root, place)
+        if op is ops.READ_LANE:
+            return self._from_lane(inst)
         whole_word = op is ops.LOAD_BUFFER and not inst.attrs.roles and inst.attrs["bits"] == 32
         if whole_word and (sharp := operands_of(self.editor, args[0], ops.BUFFER_SHARP)):
             _, place = self._split(self._offset(args[1]), needs_root=False)
@@ -105,6 +115,53 @@ class Words:
         if op is ops.CODE_ADDRESS or op.base is ops.SELECT or (op.plain and not inst.attrs):
             return (op.name, *map(self.expression, args))
         raise Stopped(operand, _why_not(inst))
+
+    def _from_lane(self, read: Inst) -> Expression:
+        """A lane's word is the same table entry, at the index that this lane has."""
+        expression = self.expression(self._when_enabled(read.args[0], read))
+        places: dict[object, Expression] = {}
+        for part in open_places(expression):
+            kind, number, *rest = part
+            if kind == MERGE or not isinstance(number, int) or self.indexes[number].lane:
+                raise Stopped(read.id, "it is read from a lane, and the lanes may differ")
+            places[part] = (kind, self._number(self.indexes[number], read), *rest)
+        return filled(expression, places)
+
+    def _when_enabled(self, operand: Operand, read: Inst) -> Operand:
+        """The value without the selects and phis that keep an old one for disabled lanes."""
+        editor = self.editor
+        conditions = [first_lane_among(read.args[1], editor.get) or TRUE, TRUE]
+        for condition in conditions:
+            if len(conditions) < _DEEPEST:
+                conditions += operands_of(editor, condition, ops.AND[BOOL]) or ()
+        for _ in range(_DEEPEST):
+            inst = editor.get(operand)
+            if inst is None or inst.op.base not in (ops.SELECT, ops.PHI):
+                break
+            is_select = inst.op.base is ops.SELECT
+            ways = (
+                inst.args[1:2]
+                if is_select and inst.args[0] in conditions
+                else inst.args[is_select:]
+            )
+            if len(defined := set(ways) - {UNDEF}) != 1:
+                break
+            (operand,) = defined
+        return operand
+
+    def _number(self, index: Index, read: Inst | None) -> int:
+        if read:
+            makers = (self.editor.get(value) for value, *_ in index.terms)
+            if not all(
+                self.editor.flow.dominates(each.block, read.block) for each in makers if each
+            ):
+                raise Stopped(read.id, "it is read from a lane, whose index is not at hand there")
+            index = index._replace(lane=(read.args[1], read.block))
+            self.lane_reads.setdefault(index, read)
+        if index not in self._numbers:
+            self._numbers[index] = len(self.indexes)
+            self.indexes.append(index)
+        return self._numbers[index]
 
     def _address(self, operand: Operand, depth: int = 6) -> _Address:
         editor = self.editor
@@ -121,20 +178,53 @@ class Words:
             if operand not in (offset := linear(editor, operand)).terms:
                 return _Address(None, offset)
         elif inst.op is ops.PACK64:
-            low, high = inst.args
-            if high is ZERO or with_constant(editor, high, ops.SHR[S32]) == (low, 31):
-                return self._offset(low)
-            if (stepping := self._stepping(low)) and (phi := editor.get(high)):
-                starts = (
-                    stepping[1],
-                    high if (first_high := _first_value(editor, phi)) is None else first_high,
-                )
-                root = (ops.PACK64.name, *map(self.expression, starts))
-                return _Address(root, Linear(), {stepping[0]: stepping[2]})
+            low, high, added = self.before_moves(*inst.args)
+            return _sum(self._pair(low, high), _Address(None, added))
         elif stepping := self._stepping(operand):
             start = self._address(stepping[1], depth - 1)
             return _sum(start, _Address(None, Linear(), {stepping[0]: stepping[2]}))
         return _Address(self.expression(operand), Linear())
+
+    def _pair(self, low: Operand, high: Operand) -> _Address:
+        editor = self.editor
+        if high is ZERO or with_constant(editor, high, ops.SHR[S32]) == (low, 31):
+            return self._offset(low)
+        steps = {}
+        if (stepping := self._stepping(low)) and (phi := editor.get(high)):
+            counter, low, step = stepping
+            high, steps = (
+                first if (first := _first_value(editor, phi)) is not None else high,
+                {counter: step},
+            )
+        return _Address(
+            (ops.PACK64.name, self.expression(low), self.expression(high)), Linear(), steps
+        )
+
+    def before_moves(self, low: Operand, high: Operand) -> tuple[Operand, Operand, Linear]:
+        """The words of the pointer before s_add_u32 and s_addc_u32 moved it, and the distance."""
+        moves = []
+        while (low, high) not in self._moved and (earlier := self._before_carry(low, high)):
+            moves.append(((low, high), earlier[2]))
+            low, high = earlier[:2]
+        low, high, total = self._moved.get((low, high), (low, high, Linear()))
+        for pair, distance in reversed(moves):
+            total = total.plus(distance)
+            self._moved[pair] = low, high, total
+        return low, high, total
+
+    def _before_carry(self, low: Operand, high: Operand) -> tuple[Operand, Operand, Linear] | None:
+        editor = self.editor
+        for earlier_high, carried in permutations(operands_of(editor, high, ops.IADD) or (), 2):
+            choice = operands_of(editor, carried, ops.SELECT)
+            carry = (
+                choice and choice[1:] == (ONE, ZERO) and operands_of(editor, choice[0], ops.CARRY)
+            )
+            if carry and carry[2] is FALSE:
+                earlier_low, added = carry[1::-1] if isinstance(carry[0], Const) else carry[:2]
+                distance = linear(editor, added)
+                if linear(editor, earlier_low).plus(distance) == linear(editor, low):
+                    return earlier_low, earlier_high, distance
+        return None
 
     def _offset(self, operand: Operand) -> _Address:
         total = _Address(None, linear(self.editor, operand))
@@ -162,10 +252,21 @@ class Words:
                 return phi.id, first, steps[0].constant
         return None
 
+    def _in_lane(self, offset: Linear) -> tuple[Linear, Inst | None]:
+        """If a lane read gives the only run-time part of an offset, the offset in that lane."""
+        scaled = [value for value, factor in offset.terms.items() if factor % 4 == 0]
+        for value, factor in () if scaled else offset.terms.items():
+            if (read := self.editor.get(value)) and read.op is ops.READ_LANE:
+                inner = linear(self.editor, self._when_enabled(read.args[0], read))
+                if all(each * factor % 4 == 0 for each in inner.terms.values()):
+                    return offset.without(value).plus(inner.times(factor)), read
+        return offset, None
+
     def _split(self, address: _Address, needs_root: bool) -> tuple[Expression, Expression]:
         """The table's address, and the offset in it: fixed parts and at most one index."""
         root, fixed, scaled = address.root, [], []
-        for value, factor in address.offset.terms.items():
+        offset, read = self._in_lane(address.offset)
+        for value, factor in offset.terms.items():
             mask = with_constant(self.editor, value, ops.AND)
             shift = (mask[1] & -mask[1]).bit_length() - 1 if mask and mask[1] else 0
             if (factor << shift) % 4 == 0:
@@ -174,13 +275,11 @@ class Words:
                 root = (ops.PACK64.name, self.expression(value), 0)
             else:
                 fixed.append((ops.IMUL.name, self.expression(value), factor & U32.mask))
-        place: Expression = address.offset.constant
+        place: Expression = offset.constant
         if stride := gcd(*(factor for *_, factor in scaled), *address.steps.values()):
             terms = tuple((value, shift, factor // stride) for value, shift, factor in scaled)
             counters = tuple((phi, step // stride) for phi, step in address.steps.items())
-            if (index := Index(terms, counters, stride)) not in self.indexes:
-                self.indexes.append(index)
-            place = (INDEX, self.indexes.index(index), stride, place)
+            place = (INDEX, self._number(Index(terms, counters, stride), read), stride, place)
         for part in fixed:
             place = (ops.IADD.name, part, place)
         return 0 if root is None else root, place
@@ -208,7 +307,7 @@ def _first_value(editor: Editor, phi: Inst) -> Operand | None:
 def _why_not(inst: Inst) -> str:
     if inst.op.base is ops.SYSTEM_VALUE:
         return f"it depends on {inst.attrs['name']}, which is not the same throughout a draw"
-    if inst.op.base in (ops.READ_LANE, ops.READ_FIRST_LANE):
+    if inst.op is ops.READ_FIRST_LANE:
         return "it is read from a lane, and the lanes may differ"
     return f"only a run can tell the result of {inst.op.family}"
 
