@@ -46,6 +46,10 @@ class Accesses(NamedTuple):
 NO_ACCESSES = Accesses(0, 0)
 
 
+def set_bits(mask: int) -> list[int]:
+    return [bit for bit in range(mask.bit_length()) if mask >> bit & 1]
+
+
 def pair_bit(code: int) -> int:
     return 1 << PAIRS + code
 

@@ -4,9 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from explorer.frontends.gcn import encodings
-from explorer.frontends.gcn.accesses import vector_accesses
+from explorer.frontends.gcn.accesses import set_bits, vector_accesses
 from explorer.frontends.gcn.decoder import Instruction
-from explorer.frontends.gcn.usage import set_bits
 
 _COPIES = ("v_mov_b32", "v_cndmask_b32", "ds_swizzle_b32")
 

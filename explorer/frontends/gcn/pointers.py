@@ -2,13 +2,14 @@
 
 import operator
 from collections.abc import Callable, Iterable
+from copy import copy
 from itertools import product
 from typing import NamedTuple
 
-from explorer.frontends.gcn.accesses import PAIRS, scalar_accesses
+from explorer.frontends.gcn.accesses import PAIRS, scalar_accesses, set_bits
 from explorer.frontends.gcn.decoder import LITERAL, Instruction
 from explorer.frontends.gcn.opcodes import DWORDS, expand
-from explorer.frontends.gcn.operands import INLINE_INTEGERS
+from explorer.frontends.gcn.operands import INLINE_INTEGERS, alu_operands
 from explorer.guest.state import Region
 
 _MASK32 = 0xFFFFFFFF
@@ -48,18 +49,23 @@ class Word(NamedTuple):
     """Whether they come from a table of unknown length, so that only the first few are real."""
 
 
+Spilled = dict[tuple[int, int], Word | None]
+"""By the operand codes of a VGPR and of a lane."""
+
+
 class Pointers:
     """The known SGPRs along one path. Only what is needed to form a code address is followed."""
 
-    def __init__(
-        self, code: bytes, known: Surroundings, words: dict[int, Word] | None = None
-    ) -> None:
+    def __init__(self, code: bytes, known: Surroundings) -> None:
         self._code, self._known = code, known
-        entry = {register: Word((value,)) for register, value in enumerate(known.user_data)}
-        self._words = entry if words is None else dict(words)
+        self._words = {register: Word((value,)) for register, value in enumerate(known.user_data)}
+        self._spilled: Spilled = {}
+        self._calls: tuple[tuple[Word, Spilled], ...] = ()
+        """Each open call's return address, and the spills that its callee must put back."""
 
     def after(self, path: Iterable[Instruction]) -> "Pointers":
-        later = Pointers(self._code, self._known, self._words)
+        later = copy(self)
+        later._words = dict(self._words)
         for instruction in path:
             later._step(instruction)
         return later
@@ -77,17 +83,33 @@ class Pointers:
         return Word((address,))
 
     def _step(self, instruction: Instruction) -> None:
+        self._follow_spills(instruction)
         results = self._results(instruction)
         if writes := scalar_accesses(instruction).writes % (1 << PAIRS):
             self._words = {n: word for n, word in self._words.items() if not writes >> n & 1}
-        for register, word in enumerate(results, instruction.flag("sdst")):
+        for register, word in zip(set_bits(writes), results, strict=False):
             if word is not None:
                 self._words[register] = word
+
+    def _follow_spills(self, instruction: Instruction) -> None:
+        name = instruction.opcode.name
+        if name == "v_writelane_b32":
+            (vgpr, _), (source, lane, _) = alu_operands(instruction)
+            self._spilled = self._spilled | {(vgpr, lane): self._words.get(source)}
+        elif name == "s_swappc_b64":
+            self._calls += ((Word((instruction.end,), in_code=True), self._spilled),)
+        elif name == "s_setpc_b64" and self._calls:
+            back, spilled = self._calls[-1]
+            if self.pointer(instruction["ssrc0"]) in (None, back):
+                self._spilled, self._calls = spilled, self._calls[:-1]
 
     def _results(self, instruction: Instruction) -> list[Word | None]:
         name = instruction.opcode.name
         if name in ("s_getpc_b64", "s_swappc_b64"):
             return [Word((instruction.end,), in_code=True)]
+        if name == "v_readlane_b32":
+            vgpr, lane, _ = alu_operands(instruction)[1]
+            return [self._spilled.get((vgpr, lane))]
         if name == "s_mov_b32":
             return [self._source(instruction, "ssrc0")]
         if name == "s_mov_b64":

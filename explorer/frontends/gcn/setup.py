@@ -6,9 +6,10 @@ from math import prod
 from typing import Any
 
 from explorer.frontends.gcn import guesses
+from explorer.frontends.gcn.accesses import set_bits
 from explorer.frontends.gcn.barycentrics import Barycentric, trace_barycentrics
 from explorer.frontends.gcn.operands import VGPR_COUNT
-from explorer.frontends.gcn.usage import Usage, set_bits
+from explorer.frontends.gcn.usage import Usage
 from explorer.guest.shader import Shader
 from explorer.ir.program import Header
 

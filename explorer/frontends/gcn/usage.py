@@ -4,15 +4,17 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import chain
 
-from explorer.frontends.gcn.accesses import PAIRS, Accesses, scalar_accesses, vector_accesses
+from explorer.frontends.gcn.accesses import (
+    PAIRS,
+    Accesses,
+    scalar_accesses,
+    set_bits,
+    vector_accesses,
+)
 from explorer.frontends.gcn.decoder import Instruction
 from explorer.frontends.gcn.flow import Flow, Site
 from explorer.frontends.gcn.liveness import Liveness, scalar_step, vector_step
 from explorer.frontends.gcn.operands import M0, SGPR_COUNT
-
-
-def set_bits(mask: int) -> list[int]:
-    return [bit for bit in range(mask.bit_length()) if mask >> bit & 1]
 
 
 class Usage:

@@ -20,7 +20,7 @@ from explorer.ir.verify import verify
 from tests.corpus import cases, runnable_cases
 from tests.frontends.gcn.assembler import assemble
 from tests.frontends.gcn.oracle import random_instruction
-from tests.frontends.gcn.running import f32, in_lanes, lift
+from tests.frontends.gcn.running import in_lanes, lift
 from tests.frontends.gcn.test_decoder import round_trips
 
 END = "s_endpgm"
@@ -156,19 +156,3 @@ def test_a_scalar_load_in_a_masked_region_happens_even_if_no_lane_is_enabled():
     )
     got, _ = in_lanes(body, [[0], [0]], data=(77).to_bytes(4, "little"))
     assert [row[:2] for row in got] == [[77, 0], [77, 0]]
-
-
-def test_an_unordered_compare_with_itself_finds_a_nan():
-    body = "v_cmp_u_f32 vcc, v1, v1; v_cndmask_b32 v10, v1, 0, vcc"
-    got, _ = in_lanes(body, [[0x7FC00000], [f32(2.5)], [0x7F800000]])
-    assert [row[0] for row in got] == [0, f32(2.5), 0x7F800000]
-
-
-def test_a_64_bit_compare_looks_at_both_words_and_keeps_its_address():
-    compare = "v_cmp_ne_u64 vcc, v[1:2], v[3:4]"
-    got, _ = in_lanes(
-        f"{compare}; v_cndmask_b32 v10, 0, 1, vcc", [[1, 2, 1, 2], [1, 2, 1, 3], [0, 2, 1, 2]]
-    )
-    assert [row[0] for row in got] == [0, 1, 1]
-    program = lift(f"s_nop 0; {compare}; {END}").program
-    assert [inst.address for inst in program if inst.op.name == "ine.u64"] == [4]

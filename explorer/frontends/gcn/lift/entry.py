@@ -5,11 +5,11 @@ from functools import partial
 from itertools import count
 
 from explorer.frontends.gcn import guesses
+from explorer.frontends.gcn.accesses import set_bits
 from explorer.frontends.gcn.flow import Site
 from explorer.frontends.gcn.lift.wave import Wave
 from explorer.frontends.gcn.operands import EXEC, VGPR_COUNT
 from explorer.frontends.gcn.setup import is_barycentric
-from explorer.frontends.gcn.usage import set_bits
 from explorer.ir import opcodes as ops
 from explorer.ir.operands import Input, Operand
 from explorer.ir.program import Stage

@@ -1,11 +1,11 @@
 """Exports: a vertex's position and parameters, and a pixel's colours and depth."""
 
+from explorer.frontends.gcn.accesses import set_bits
 from explorer.frontends.gcn.decoder import Instruction
 from explorer.frontends.gcn.lift.table import lifts
 from explorer.frontends.gcn.lift.wave import Unsupported, Wave
 from explorer.frontends.gcn.setup import Setup
 from explorer.frontends.gcn.text import EXPORT_TARGETS
-from explorer.frontends.gcn.usage import set_bits
 from explorer.ir import opcodes as ops
 from explorer.ir.operands import Operand
 from explorer.ir.types import BOOL, F16, F32, S32, U32

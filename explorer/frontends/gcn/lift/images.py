@@ -1,11 +1,11 @@
 """Image instructions. They stay raw, since their addresses mean nothing without the T#."""
 
+from explorer.frontends.gcn.accesses import set_bits
 from explorer.frontends.gcn.decoder import Instruction
 from explorer.frontends.gcn.lift.memory import lift_atomic
 from explorer.frontends.gcn.lift.table import lifts, lifts_all
 from explorer.frontends.gcn.lift.wave import Unsupported, Wave
 from explorer.frontends.gcn.operands import VGPR_COUNT
-from explorer.frontends.gcn.usage import set_bits
 from explorer.ir import opcodes as ops
 from explorer.ir.operands import ZERO, Input, Operand
 from explorer.ir.types import F32, U32, Type
