@@ -51,6 +51,13 @@ def becomes(before, after):
         ("%q = not.bool %p | %x = select %q, %c, %d", "%x = select %p, %d, %c"),
         ("%x = select %p, %a, %b | %y = select %p, %x, %c", "%y = select %p, %a, %c"),
         ("%x = select %p, %c, undef", "%c"),
+        ("%x = select %p, 3, 0 | %y = shl %x, 4", "%y = select %p, 0x30, 0"),
+        ("%x = select %p, -1, 0 | %y = and %x, 6", "%y = select %p, 6, 0"),
+        (
+            "%q = ilt %c, %d | %x = select %p, -1, 0 | %y = select %q, -1, 0 | %n = not %y"
+            "| %z = or %x, %n",
+            "%q = ilt %c, %d | %n = not.bool %q | %e = or.bool %p, %n | %z = select %e, -1, 0",
+        ),
         ("%x = and %a, 31 | %q = ilt %x, 32 | %y = select %q, %c, %d", "%c"),
         ("%x = pack64 %a, %b | %y = high32 %x", "%b"),
         ("%x = imul %a, %b | %y = imul %a, %b | %z = isub %x, %y", "0"),

@@ -31,10 +31,6 @@ def _logic(editor: Editor, inst: Inst) -> Simpler:
 
 def _mask(editor: Editor, inst: Inst, mask: int) -> Simpler:
     value = inst.args[0]
-    match operands_of(editor, value, ops.SELECT):
-        case (condition, Const(bits=if_true), Const(bits=if_false)):
-            masked = term(ops.SELECT, condition, if_true & mask, if_false & mask)
-            return masked, "both choices are constants"
     if mask & mask + 1 == 0 and upper_bound(editor, value) <= mask:
         return value, "the value has no bit outside the mask"
     return None

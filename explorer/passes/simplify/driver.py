@@ -8,7 +8,7 @@ from explorer.ir.program import Inst
 from explorer.ir.types import RESOURCES
 from explorer.passes.base import Context, in_ssa
 from explorer.passes.copies import remove_redundant_phis
-from explorer.passes.simplify import bits, choices, integers, lanes, wide  # noqa: F401
+from explorer.passes.simplify import bits, choices, flag_words, integers, lanes, wide  # noqa: F401
 from explorer.passes.simplify.rules import RULES, Term
 
 

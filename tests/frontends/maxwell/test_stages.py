@@ -149,3 +149,11 @@ def test_driver_is_guessed_from_the_constants_and_slots_in_use(source, driver):
 def test_sizes_that_nothing_gives_are_marked_guesses():
     found = codes("LDS R0, [RZ]; STL [RZ], R0; EXIT", local_size=None)
     assert sorted(found) == ["guessed-local-memory", "guessed-local-size", "guessed-shared-size"]
+
+
+def test_primitive_type_counts_the_vertices_of_a_patch():
+    source = "S2R R0, SR_PRIM_TYPE; AST.P a[0x34], R0; EXIT"
+    program, diagnostics = lifted(source, "tess_control", header=header((0x0B, 3)))
+    assert only(program, ops.SYSTEM_VALUE).attrs["name"] == "patch_vertices"
+    assert only(program, ops.SHL).args[1].bits == 8
+    assert "error" not in [each.severity for each in diagnostics]

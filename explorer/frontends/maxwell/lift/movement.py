@@ -61,6 +61,13 @@ def _invocation_info(ctx: Context) -> Operand:
     return word(GUESSED_INPUT_VERTICES << 16) if ctx.header.stage == "geometry" else ZERO
 
 
+def _primitive_type(ctx: Context) -> Operand:
+    """Bits 8-15 count a patch's vertices. Compilers read nothing else, so the rest is left 0."""
+    if ctx.header.stage not in ("tess_control", "tess_eval"):
+        raise Unsupported("the primitive type is known only for patches")
+    return ctx.shift_left(ctx.system_value("patch_vertices"), 8)
+
+
 def _is_helper(ctx: Context) -> Operand:
     if ctx.header.stage != "fragment":
         return ZERO
@@ -82,6 +89,7 @@ _SYSTEM_REGISTERS: dict[str, Callable[[Context], Operand]] = {
     "SR_LEMASK": _lane_mask(-2, inverted=True),
     "SR_INVOCATION_ID": _component("invocation_id"),
     "SR_INVOCATION_INFO": _invocation_info,
+    "SR_PRIM_TYPE": _primitive_type,
     "SR_THREAD_KILL": _is_helper,
 }
 
