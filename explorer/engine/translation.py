@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from importlib import import_module
 
 from explorer.engine.registry import Registry
 from explorer.frontends.interface import GuestFlow, front_end
@@ -148,9 +149,10 @@ class Translation:
         return self.steps[index]
 
     def _lift(self) -> Step:
+        lift = front_end(self.shader.isa).lift
         start = time.perf_counter()
         with _collector_paused():
-            program, diagnostics = front_end(self.shader.isa).lift(self.shader)
+            program, diagnostics = lift(self.shader)
         journal = Journal()
         journal.diagnostics += (*self.shader.diagnostics, *diagnostics)
         step = Step("lift", program, None, journal, time.perf_counter() - start)
@@ -175,6 +177,8 @@ class Translation:
 
 
 def run_pass(definition: Pass, previous: Step, context: Context, verify: bool) -> Step:
+    if definition.module:
+        import_module(definition.module)
     start = time.perf_counter()
     editor = Editor(previous.program, definition.name)
     try:

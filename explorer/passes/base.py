@@ -36,6 +36,8 @@ class Pass(NamedTuple):
     builtin: bool = True
     changes_interface: bool = False
     """Whether it moves inputs and outputs, so that runs before and after it cannot be compared."""
+    module: str | None = None
+    """Imported before the pass runs, so that its time is the pass's own."""
 
 
 def builtin(
@@ -48,7 +50,8 @@ def builtin(
 ) -> Pass:
     """A pass whose `module:function` is imported when it first runs."""
     module, _, attribute = function.partition(":")
-    return Pass(name, getattr(Deferred(module), attribute), summary, None, when, approximate)
+    run = getattr(Deferred(module), attribute)
+    return Pass(name, run, summary, None, when, approximate, module=module)
 
 
 def in_ssa(editor: Editor) -> bool:
