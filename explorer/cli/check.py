@@ -75,8 +75,8 @@ def _lines(translation: Translation, report: Report) -> Iterator[str]:
     if report.first_difference:
         yield from _explained(translation, report.first_difference)
     else:
-        unknown = sum(each.verdict == "unknown" for each in report.passes)
-        yield "no difference found" + (f"; could not tell for {unknown} steps" if unknown else "")
+        unknown = ", ".join(each.name for each in report.passes if each.verdict == "unknown")
+        yield "no difference found" + (f"; could not tell for {unknown}" if unknown else "")
 
 
 def _explained(translation: Translation, difference: Difference) -> Iterator[str]:

@@ -171,18 +171,24 @@ class _Shrinker:
         editor = Editor(self.program, "reduce")
         editor.set_facts((), _REASON)
         self._accept(editor.finish())
-        size = None
-        while size != (size := self.program.size):
-            self._choose_tidying()
-            self._sweep(self._drop, lambda inst: not inst.op.terminator)
-            for way in (0, -1):
-                self._sweep(_going(way), lambda inst: inst.op.terminator and bool(inst.args))
-            self._sweep(_end, lambda inst: inst.op is ops.JUMP)
-            self._sweep(_hoist, _has_constant_operands)
-            for position in range(3):
-                self._sweep(_bypassing(position), lambda inst: inst.op.result in SCALARS)
+        for tidy in (True, False):  # what a diagnostic needs may be dead code in the end
+            size, self.tidying = None, []
+            while size != (size := self.program.size):
+                if tidy:
+                    self._choose_tidying()
+                self._sweep_with_every_cut()
+        self._accept(_applied(common.UNREACHABLE_BLOCKS, self.program, self.context).program)
         self._accept(_without_unused_rows(self.program))
         return self.program
+
+    def _sweep_with_every_cut(self) -> None:
+        self._sweep(self._drop, lambda inst: not inst.op.terminator)
+        for way in (0, -1):
+            self._sweep(_going(way), lambda inst: inst.op.terminator and bool(inst.args))
+        self._sweep(_end, lambda inst: inst.op is ops.JUMP)
+        self._sweep(_hoist, _has_constant_operands)
+        for position in range(3):
+            self._sweep(_bypassing(position), lambda inst: inst.op.result in SCALARS)
 
     def _choose_tidying(self) -> None:
         """A clean-up pass would hide a fault that lies in what it removes."""

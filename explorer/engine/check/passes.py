@@ -6,7 +6,7 @@ from itertools import islice
 
 from explorer.engine.check.blame import at_writer, blame
 from explorer.engine.check.drivers import judge_emitted_code
-from explorer.engine.check.inputs import is_runnable, trials
+from explorer.engine.check.inputs import is_runnable, trials, with_attributes
 from explorer.engine.check.report import PassVerdict, Progress, Report
 from explorer.engine.check.trial import Finding, Trial, tolerance_of
 from explorer.engine.translation import Step, Translation
@@ -16,7 +16,8 @@ from explorer.guest.state import GIVEN_SYSTEM_VALUES
 from explorer.ir.program import Program
 
 TRIES = 3
-_ATTEMPTS_PER_TRY = 2
+_ATTEMPTS = 2
+"""How many inputs are looked at for each try."""
 
 
 def check(
@@ -44,6 +45,10 @@ def check(
             verdicts.append(PassVerdict(step.name, "unknown", "the pass failed and was skipped"))
         elif _behaves_alike(worlds[0].program, step.program):
             verdicts.append(PassVerdict(step.name, "same", "no instruction changed"))
+        elif step.definition and step.definition.changes_interface:
+            verdicts.append(PassVerdict(step.name, "unknown", "it moves inputs and outputs"))
+            tried = [with_attributes(each, step.program, seed + n) for n, each in enumerate(tried)]
+            worlds = [trial.run(step.program) for trial in tried]
         else:
             earlier = worlds
             worlds = [
@@ -85,16 +90,17 @@ def _choose(
     unreached = set(program.flow.order)
     good: list[tuple[Trial, World]] = []
     poor: list[tuple[Trial, World]] = []
-    for trial in islice(trials(translation, seed), _ATTEMPTS_PER_TRY * tries):
-        poll()
-        world = trial.run(program)
-        if not has_results(world) or world.stopped or world.erratic or trial.flaw:
-            poor.append((trial, world))
-        elif len(good) < tries or unreached & world.reached:
-            good.append((trial, world))
-            unreached -= world.reached
-        if len(good) >= tries and not unreached:
-            break
+    for wary in (False,) if is_runnable(translation.shader.state) else (False, True):
+        for trial in islice(trials(translation, seed, wary), 0 if good else _ATTEMPTS * tries):
+            poll()
+            world = trial.run(program)
+            if not has_results(world) or world.stopped or world.erratic or trial.flaw:
+                poor.append((trial, world))
+            elif len(good) < tries or unreached & world.reached:
+                good.append((trial, world))
+                unreached -= world.reached
+            if len(good) >= tries and not unreached:
+                break
     return good or [min(poor, key=lambda each: (bool(each[1].stopped), not has_results(each[1])))]
 
 

@@ -20,6 +20,9 @@ APPROXIMATION = 1e-4
 _SLOWDOWN = 20
 """How many times the instructions a pass may make a run take before it counts as endless."""
 _LEAST_LIMIT = 20_000
+_BRIEF_LIMIT = 2_000
+"""Stands in for the least limit once an endless run has been seen, since more will follow."""
+_ILL_CONDITIONED = "only results that rounding errors can move this far differ"
 _RESULTS = (
     ops.STORE_OUTPUT, ops.STORE_GLOBAL, ops.STORE_BUFFER, ops.STORE_FORMATTED, ops.IMAGE_WRITE,
     ops.RAW_WRITE, ops.ATOMIC_GLOBAL, ops.ATOMIC_BUFFER, ops.IMAGE_ATOMIC, ops.RAW_ATOMIC,
@@ -60,7 +63,7 @@ class Trial:
         if like is None:
             return self.limit
         if like.stopped:
-            return min(self.limit, _LEAST_LIMIT)
+            return min(self.limit, _BRIEF_LIMIT)
         return _SLOWDOWN * like.executed + _LEAST_LIMIT
 
     def judge(self, before: World, after: World, tolerance: float = 0.0) -> Finding:
@@ -79,15 +82,13 @@ class Trial:
         if after.stopped:
             symptom = Symptom(f"it no longer finishes: {after.stopped.message}")
             return Finding("different", str(symptom), symptom._replace(writer=after.stopped.value))
-        for reason, excused in self._excuses(before, after, tolerance):
+        for reason, excused in self._excuses(before, tolerance):
             if not (words := without(words, excused)):
-                return Finding("unknown", reason)
+                return Finding("unknown", reason, void=reason == _ILL_CONDITIONED)
         symptom = symptom_of(before, after, words)
         return Finding("different", str(symptom), symptom, words)
 
-    def _excuses(
-        self, before: World, after: World, tolerance: float
-    ) -> Iterator[tuple[str, Words]]:
+    def _excuses(self, before: World, tolerance: float) -> Iterator[tuple[str, Words]]:
         """The words that the earlier program does not pin down, cheapest test first."""
         options = Options(self._limit(before))
         backwards = interpret(
@@ -99,14 +100,14 @@ class Trial:
             other = interpret(
                 before.program, self.state, self.code, options._replace(handlers=handlers)
             )
-            reason = "only results that rounding errors can move this far differ"
-            yield reason, differing(before, other, tolerance / 4)
+            yield _ILL_CONDITIONED, differing(before, other, tolerance / 4)
 
     def shows(
         self, before: World, finding: Finding, program: Program, tolerance: float
     ) -> Symptom | None:
         """How a program that is part of the way to a faulty one has that fault already."""
-        after = self.run(program, before)
+        limit = self._limit(before) if finding.words else 3 * before.executed + _BRIEF_LIMIT
+        after = interpret(program, self.state, self.code, Options(limit, memo=self._memo))
         if after.stopped:
             return Symptom(f"it no longer finishes: {after.stopped.message}")
         words = differing(before, after, tolerance)

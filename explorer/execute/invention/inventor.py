@@ -16,7 +16,7 @@ from explorer.execute.invention.numbers import Numbers, image_sharp
 from explorer.execute.invention.open_state import BUFFER_ADDRESSES, BUFFER_SIZE, OpenState
 from explorer.execute.invention.purposes import Kind, Purpose, landmarks, purposes
 from explorer.execute.machine import Handler, Machine
-from explorer.execute.operations.memory import STATE_LOADS, places_read
+from explorer.execute.operations.memory import STATE_READS, places_read
 from explorer.execute.operations.table import HANDLERS
 from explorer.guest.expressions import ASSUMED_BUFFER, addresses
 from explorer.guest.profiles import DRIVERS
@@ -87,7 +87,7 @@ class _Inventor:
             self._fill_row(row)
         self.handlers: dict[Op, Handler] = {
             **HANDLERS,
-            **{op: self._load for family in STATE_LOADS for op in family.variants},
+            **{op: self._load for family in STATE_READS for op in family.variants},
             ops.USER_DATA: self._user_data,
             **dict.fromkeys((ops.TEXTURE_HANDLE, ops.IMAGE_SHARP, ops.BUFFER_SHARP), self._bind),
         }

@@ -32,6 +32,7 @@ class Mood(NamedTuple):
 
     magnitudes: tuple[float, float]
     loop_counts: range
+    indexes: int = 4
     tame: bool = False
     """Floats are positive, a bound lets most lanes through, and system values are the usual."""
     edges: bool = False
@@ -44,8 +45,8 @@ _MOODS = (
     Mood((0.125, 1.5), range(1, 6), tame=True),
     Mood((0.05, 1.0), range(6), wrap="repeat"),
     Mood((0.05, 4.0), range(6), edges=True, filter="nearest"),
-    Mood((0.5, 24.0), range(4, 11), tame=True),
-    Mood((0.001, 0.125), range(1, 17), wrap="repeat"),
+    Mood((0.5, 24.0), range(4, 11), indexes=8, tame=True),
+    Mood((0.001, 0.125), range(1, 17), indexes=16, wrap="repeat"),
     Mood((0.05, 200.0), range(3), edges=True),
 )
 
@@ -78,7 +79,7 @@ class Numbers:
             Kind.HALVES: lambda: self.floats(2 * count).astype("f2").view("u4"),
             Kind.DOUBLE_HIGH: lambda: self.floats(count).view("u8") >> 32,
             Kind.COMPARED: lambda: self._compared(count),
-            Kind.INDEX: lambda: whole(0, 4, count),
+            Kind.INDEX: lambda: whole(0, self.mood.indexes, count),
             Kind.LOOP_COUNT: lambda: whole(laps.start, laps.stop, count),
         }
         return (makers[kind]() if kind in makers else np.zeros(count)).astype(np.uint32)

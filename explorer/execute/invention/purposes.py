@@ -83,7 +83,10 @@ def purposes(program: Program) -> dict[Half, Purpose]:
         known = found.get((operand, half))
         if inst and (known is None or known.kind < purpose.kind):
             found[operand, half] = purpose
-            pending += _sources(inst, half, purpose)
+            spilled = _spilled(program, inst)
+            pending += (
+                _sources(inst, half, purpose) if spilled is None else [((spilled, 0), purpose)]
+            )
     return found
 
 
@@ -116,6 +119,18 @@ def _seeds(inst: Inst, in_loop: bool) -> Iterator[tuple[Half, Purpose]]:
     whole = [arg for role, arg in inst.named.items() if inst.op.roles[role] is not F32]
     for index in (*inst.args[_INDEXED.get(op, slice(0))], *whole):
         yield (index, 0), Purpose(Kind.INDEX)
+
+
+def _spilled(program: Program, read: Inst) -> Operand | None:
+    """The scalar that was written to the lane that an instruction reads."""
+    if read.op is not ops.READ_LANE:
+        return None
+    vector, lane = read.args
+    while type(vector) is Value and (write := program.definitions[vector]).op is ops.WRITE_LANE:
+        vector, scalar, written = write.args
+        if written is lane:
+            return scalar
+    return None
 
 
 def _sources(inst: Inst, half: int, purpose: Purpose) -> list[tuple[Half, Purpose]]:

@@ -202,11 +202,11 @@ def _store_formatted(machine: Machine, inst: Inst) -> None:
 
 
 def places_read(machine: Machine, inst: Inst) -> list[Place]:
-    """Where a load of memory that a state provides starts, in the lanes that know."""
+    """Where a read of memory that a state provides starts, in the lanes that know."""
     address, roles = machine.operands(inst), machine.roles(inst)
     unsure = doubt([*address, *roles.values()])
     known = machine.active if unsure is None else machine.active & ~unsure
-    places = STATE_LOADS[inst.op.base](machine, inst, address, roles, 4)
+    places = STATE_READS[inst.op.base](machine, inst, address, roles, 4)
     return [place.only(known) for place in places]
 
 
@@ -217,14 +217,15 @@ def _user_data(machine: Machine, inst: Inst) -> Tracked:
     return machine.constant(words[register])
 
 
-STATE_LOADS: dict[Op, Locate] = {
+_LOADS: dict[Op, Locate] = {
     ops.LOAD_CONSTANT: _constant,
     ops.LOAD_POINTER: _pointer,
     ops.LOAD_GLOBAL: _global,
     ops.LOAD_BUFFER: _buffer,
 }
+STATE_READS = _LOADS | {ops.ATOMIC_GLOBAL: _global, ops.ATOMIC_BUFFER: _buffer}
 HANDLERS: dict[Op, Handler] = {
-    **{op: _loader(locate) for op, locate in STATE_LOADS.items()},
+    **{op: _loader(locate) for op, locate in _LOADS.items()},
     ops.STORE_GLOBAL: _storer(_global),
     ops.ATOMIC_GLOBAL: _updater(_global),
     ops.LOAD_SHARED: _loader(_shared),
