@@ -1,7 +1,7 @@
 """Instruction words to instructions. Text is made only when it is asked for."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from explorer.frontends.listing import Field
 from explorer.frontends.maxwell.encoding import GUARD, OPCODE_SHIFT, Encoding
@@ -28,6 +28,11 @@ def encoding_of(word: int) -> Encoding:
         if word & row.mask == row.bits:
             return row
     return UNKNOWN
+
+
+@lru_cache(maxsize=1 << 14)
+def _source_text(source: Source, bits: int, reuse: int) -> str:
+    return source.show(bits, bool(reuse))
 
 
 class Instruction:
@@ -100,7 +105,10 @@ class Instruction:
         if encoding is UNKNOWN:
             return f".word {self.word:#018x}"
         guard = "" if self.guard == PT else f"@{GUARD.show(self.word)} "
-        modifiers = [*map(self._show, encoding.modifiers)]
+        word = self.word
+        modifiers = [
+            each if isinstance(each, str) else each.show(word) for each in encoding.modifiers
+        ]
         if self.mnemonic in PHASED:
             modifiers.append(PHASE.show(self.schedule))
         name = ".".join([self.mnemonic, *filter(None, modifiers)])
@@ -109,12 +117,12 @@ class Instruction:
         return f"{guard}{name}{gap}{operands}".rstrip()
 
     def _show(self, piece: Piece | str) -> str:
+        if type(piece) is Source:
+            reuse = self.schedule >> REUSE_SHIFT
+            port = reuse_ports(self.mnemonic, self.word).find(piece.slot) if reuse else -1
+            return _source_text(piece, self.word & piece.mask, port >= 0 and reuse >> port & 1)
         if isinstance(piece, str):
             return piece
-        if isinstance(piece, Source):
-            port = reuse_ports(self.mnemonic, self.word).find(piece.slot)
-            reuse = port >= 0 and self.schedule >> REUSE_SHIFT + port & 1
-            return piece.show(self.word, bool(reuse))
         if isinstance(piece, RelativeTarget):
             return hex(self.address + 8 + piece.read(self.word))
         return piece.show(self.word)

@@ -1,5 +1,8 @@
 """Operands that are made of several fields."""
 
+from functools import cached_property, reduce
+from operator import or_
+
 from explorer.frontends.maxwell.fields import (
     RZ,
     Choice,
@@ -71,6 +74,14 @@ class Source(Piece):
         )
         self.fields = storage.fields + self.modifiers
         self.modifier_mask = sum(field.mask for field in self.modifiers)
+
+    @cached_property
+    def mask(self) -> int:
+        """The bits that its text depends on. The sign of an immediate may lie anywhere."""
+        if isinstance(self.storage, Number):
+            return -1
+        partner = 0 if self.partner is None else 1 << self.partner
+        return reduce(or_, (field.mask for field in self.fields), partner)
 
     def stored_in(self, storage: Storage) -> "Source":
         other = Source.__new__(Source)
