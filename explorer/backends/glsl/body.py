@@ -139,6 +139,9 @@ class Body:
             inner.text, rows[scope.else_row].text = f"}} else {inner.text}", ""
             return True
         head, last = rows[scope.start], rows[-1]
+        if last is head:
+            head.text = ""
+            return True
         if len(rows) != scope.start + 2 or last.text not in _JUMPS:
             return False
         rows.pop()

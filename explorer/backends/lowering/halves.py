@@ -53,7 +53,7 @@ def _lowered(at: Site, inst: Inst) -> Operand:
     single = _as_single(at, inst, args)
     if op.result is not F16:
         return single
-    mode, ftz = inst.attrs.get("round", "even"), inst.attrs.get("ftz", False)
+    mode, ftz = inst.attrs.get("round", "even"), op.operands[0] is F32 and inst.attrs["ftz"]
     word = at(ops.NARROW_HALVES, single, 0.0, round=mode, ftz=ftz)
     return _flushed(at, word) if flushes else word
 
@@ -72,7 +72,9 @@ def _flushed(at: Site, word: Operand) -> Operand:
 
 
 def _as_single(at: Site, inst: Inst, args: list[Operand]) -> Operand:
-    op, attrs = with_floats(inst.op, F16), inst.attrs
+    op, attrs = with_floats(inst.op, F16), dict(inst.attrs)
+    if op is ops.FCONVERT[F32, F64] and attrs.pop("ftz"):
+        args = [at(ops.FMUL[F64], *args, 1.0, ftz=True)]  # the float in between is not flushed
     if op is None:
         return args[0]
     rounds_twice = op.base in (ops.FFMA, ops.FFMAZ) or op is ops.FCONVERT[F32, F64]

@@ -58,6 +58,9 @@ def _add_header(editor: Editor, entries: list[int], sources: Mapping[int, list[i
     declare(editor, {selector: U32})
     cases = range(1, len(entries))
     header = editor.add_block(like, ops.SWITCH, selector, *cases, targets=tuple(entries))
+    if len(entries) == 2:
+        is_first = editor.insert(header, ops.IEQ, selector, 0)
+        editor.retarget(header, "the loop has two entries", ops.BRANCH, (is_first,), entries)
     for number, entry in enumerate(entries):
         for source in sources[entry]:
             end = editor.block(source).terminator

@@ -153,7 +153,12 @@ class Statements:
     def _leave_for(self, label: int, falls_to: int | None, body: Body) -> bool:
         if self._falls(label, falls_to):
             return False
-        if label < 0 and ~label == self._loops[-1]:
+        # Mesa's GLSL compiler sends a continue astray if two switches lie between it and its loop.
+        if (
+            label < 0
+            and ~label == self._loops[-1]
+            and len(self._breakables) - self._depth[label] < 2
+        ):
             body.append(Leave("continue"))
         else:
             self._breakables[-1].add(label)
