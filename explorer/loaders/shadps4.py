@@ -30,7 +30,7 @@ class Sibling(NamedTuple):
 
 
 def stage_in_name(source: Source) -> Stage | None:
-    if source.path.name.endswith(".copy.bin"):
+    if source.path.name.endswith((".copy.bin", ".fetch.bin")):
         return "vertex"
     named = _NAME.match(source.path.name)
     return _STAGES[named[1]] if named else None

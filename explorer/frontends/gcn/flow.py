@@ -35,6 +35,8 @@ class Exit(Enum):
     END = auto()
     MISSING_FETCH = auto()
     """The block calls a fetch shader that is not at hand; its successor follows the call."""
+    FETCHED = auto()
+    """The code is itself a fetch shader, and returns to the vertex shader that called it."""
     UNKNOWN_CALL = auto()
     UNKNOWN_JUMP = auto()
     OUTSIDE = auto()
@@ -131,7 +133,12 @@ class _Walker:
         target = self._target(pointer)
         if returns and target in (None, returns[-1]):
             return Exit.JUMP, (Site(returns[-1], returns[:-1]),)
-        return (Exit.UNKNOWN_JUMP, ()) if target is None else (Exit.JUMP, (Site(target, returns),))
+        if target is not None:
+            return Exit.JUMP, (Site(target, returns),)
+        # Only the first straight run has been walked, and a call leaves its way back in s[0:1].
+        returns_at_once = not self._runs and instruction["ssrc0"] == 0
+        is_fetch = returns_at_once and self._surroundings.calls_fetch_shader
+        return Exit.FETCHED if is_fetch else Exit.UNKNOWN_JUMP, ()
 
     def _switch(self, pointer: Word, returns: tuple[int, ...]) -> tuple[Exit, tuple[Site, ...]]:
         targets: Iterable[int] = pointer.values

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from explorer.frontends.gcn import encodings
 from explorer.frontends.gcn.decoder import Instruction
+from explorer.frontends.gcn.flow import Exit
 from explorer.frontends.gcn.opcodes import expand
 from explorer.frontends.gcn.operands import ALU_ENCODINGS, M0, VGPR, alu_operands
 from explorer.frontends.gcn.usage import Usage
@@ -30,7 +31,8 @@ def guess_stage(usage: Usage) -> Stage:
         return "geometry"
     if targets:
         return "tess_eval" if reads_as_float(usage, 0) else "vertex"
-    if usage.uses("s_swappc") and not usage.uses("s_getpc"):
+    is_fetch = usage.flow.blocks[0].exit is Exit.FETCHED
+    if is_fetch or (usage.uses("s_swappc") and not usage.uses("s_getpc")):
         return "vertex"
     return "tess_control" if _unpacks_invocation(usage.vgpr_inputs.get(1)) else "compute"
 

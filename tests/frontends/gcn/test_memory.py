@@ -230,3 +230,13 @@ def test_src2_takes_its_operand_from_lds():
 def test_append_counts_the_enabled_lanes_and_gives_all_the_old_count():
     body = "s_mov_b32 m0, 0x100004; s_mov_b64 exec, 14; ds_append v10 gds; ds_consume v11 gds"
     assert loaded(body, [[]] * 4, 2) == [[0, 0], [0, 3], [0, 3], [0, 3]]
+
+
+@pytest.mark.parametrize(
+    ("m0", "word"),
+    [(0x20008, 0x8192A3B4), (0x00009, 0xA3), (0x40009, 0xFFFFFFA3), (0x5000A, 0xFFFF8192)],
+)
+def test_lds_direct_reads_the_place_and_type_that_m0_names(m0, word):
+    body = f"ds_write_b32 v0, v1 offset:8; s_mov_b32 m0, {m0:#x}; v_mov_b32 v10, lds_direct"
+    got, _ = in_lanes(body, [[0x8192A3B4]])
+    assert got[0][0] == word

@@ -230,3 +230,11 @@ def test_an_export_to_a_colour_without_a_format_is_reported():
     source = "exp mrt0 v0, off, off, off; exp mrt1 v0, off, off, off done vm; s_endpgm"
     lifted = lift(source, "fragment", registers={"color_formats": (1, 0)})
     assert [d.address for d in lifted.diagnostics if d.code == "no-effect"] == [8]
+
+
+def test_a_fetch_shader_opened_alone_shows_what_it_loads():
+    source = "buffer_load_dwordx2 v[8:9], v0, s[4:7], 0 idxen; s_setpc_b64 s[0:1]"
+    memory = (Region(OUTPUT, bytes([1, 0, 0, 0, 2, 0, 0, 0])),)
+    user_data = (0, 0, 0, 0, *v_sharp(OUTPUT, 8, 1))
+    results = run(source, None, vertices=1, user_data=user_data, memory=memory)
+    assert {name: rows[0][:2] for name, rows in results.outputs.items()} == {"1": [1, 2]}

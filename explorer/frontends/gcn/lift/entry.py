@@ -1,11 +1,12 @@
 """What the hardware and the fetch shader leave in the registers before a shader's own code."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 from itertools import count
+from operator import or_
 
 from explorer.frontends.gcn import guesses
-from explorer.frontends.gcn.accesses import set_bits
+from explorer.frontends.gcn.accesses import set_bits, vector_accesses
 from explorer.frontends.gcn.flow import Site
 from explorer.frontends.gcn.lift.wave import Wave
 from explorer.frontends.gcn.operands import EXEC, VGPR_COUNT
@@ -159,6 +160,19 @@ _VGPRS: dict[Stage, Callable[[Wave], Vgprs]] = {
     "fragment": _fragment,
     "compute": lambda wave: [_system(wave, "local_id", n) for n in range(wave.setup.local_ids)],
 }
+
+
+def lift_fetched(wave: Wave) -> None:
+    """End a fetch shader that was opened alone. Without outputs, its loads would be dead code."""
+    wave.setup.assume(
+        "the code is taken to be a fetch shader; v4 to v7 are shown as output 0, and so on"
+    )
+    written = reduce(or_, (vector_accesses(it).writes for it in wave.setup.usage.instructions))
+    for place in set_bits(written >> _FIRST_FETCHED & (1 << 4 * _LOCATIONS) - 1):
+        wave.guard()
+        value = wave.vgpr(_FIRST_FETCHED + place)
+        wave.emit(ops.STORE_OUTPUT, value, attribute=str(place // 4), component=place % 4)
+    wave.rejoin()
 
 
 def lift_missing_fetch(wave: Wave, following: Site) -> None:

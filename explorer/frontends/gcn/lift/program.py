@@ -25,7 +25,7 @@ from explorer.frontends.gcn.lift.control import (
     without_effect,
     write_hardware_register,
 )
-from explorer.frontends.gcn.lift.entry import lift_entry, lift_missing_fetch
+from explorer.frontends.gcn.lift.entry import lift_entry, lift_fetched, lift_missing_fetch
 from explorer.frontends.gcn.lift.table import LIFTERS
 from explorer.frontends.gcn.lift.wave import Unsupported, Wave
 from explorer.frontends.gcn.operands import EXEC
@@ -110,6 +110,8 @@ def _leave_block(wave: Wave, block: Block, targets: tuple[int, ...]) -> None:
     wave.rejoin()
     if block.exit is Exit.MISSING_FETCH:
         lift_missing_fetch(wave, block.successors[0])
+    elif block.exit is Exit.FETCHED:
+        lift_fetched(wave)
     elif block.exit is Exit.OUTSIDE:
         place = f"address {block.site.address:#x}"
         builder.placeholder("outside-code", place, "a path gets here, but the code does not")

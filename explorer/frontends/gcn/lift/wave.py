@@ -13,7 +13,7 @@ from explorer.ir import opcodes as ops
 from explorer.ir.fold import fold
 from explorer.ir.op import Op
 from explorer.ir.operands import ZERO, Const, Input, Operand, Register, Value
-from explorer.ir.types import BOOL, F32, F64, S64, U32, U64, Type
+from explorer.ir.types import BOOL, F32, F64, S32, S64, U32, U64, Type
 
 SCC = Register("scc")
 _WORDS = {
@@ -109,6 +109,8 @@ class Wave:
             return self.words[code]
         if code == LITERAL and instruction.literal is not None:
             return Const(instruction.literal)
+        if code == operands.LDS_DIRECT:
+            return self._lds_direct()
         return self.emit(ops.SELECT, self._condition(code), 1, 0)
 
     def wide(self, instruction: Instruction, code: int, type: Type = U64) -> Operand:
@@ -123,6 +125,16 @@ class Wave:
         if type is F64:
             return Const(literal << 32)
         return Const((literal ^ 1 << 31) - (1 << 31) & U64.mask if type is S64 else literal)
+
+    def _lds_direct(self) -> Operand:
+        """M0 has the address, then the size as a power of two in bits 16-17, then a sign flag."""
+        m0 = _WORDS[operands.M0]
+        word = self.emit(ops.LOAD_SHARED, self.emit(ops.AND, m0, 0xFFFC))
+        low = self.emit(ops.SHL, self.emit(ops.AND, m0, 3), 3)
+        bits = self.emit(ops.SHL, 8, self.emit(ops.BIT_EXTRACT, m0, 16, 2))
+        fields = (self.emit(ops.BIT_EXTRACT[type], word, low, bits) for type in (S32, U32))
+        signed = self.emit(ops.INE, self.emit(ops.AND, m0, 1 << 18), 0)
+        return self.emit(ops.SELECT, signed, *fields)
 
     def _condition(self, code: int) -> Operand:
         if code == operands.SCC:
