@@ -1,6 +1,7 @@
 """Reads JSON settings files, naming the file and the key in every error."""
 
 import json
+import re
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
@@ -11,6 +12,9 @@ Result = TypeVar("Result")
 Reader: TypeAlias = Callable[[Any], Any]
 
 LARGEST_FILE = 256 << 20
+_STRING = r'"(?:[^"\\]++|\\.)*+"?'
+_LIBERTIES = (r"//.*", r",(?=\s*+[]}])")
+"""Comments, then trailing commas: JSON has neither, but files typed by hand have both."""
 
 
 class BadValue(Exception):
@@ -32,12 +36,21 @@ def read_json(path: Path, reader: Callable[[Any], Result]) -> Result:
 
 def parse_json(text: str | bytes, name: str, reader: Callable[[Any], Result]) -> Result:
     try:
-        return reader(json.loads(text, object_pairs_hook=_unique_keys))
+        return reader(json.loads(_strict(text), object_pairs_hook=_unique_keys))
     except BadValue as error:
         place = f"{error.path.lstrip('.')}: " if error.path else ""
         raise InputError(f"{name}: {place}{error}") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{name}: not valid JSON: {error}") from None
+
+
+def _strict(content: str | bytes) -> str:
+    """Blanks keep their place, so that an error's line and column are those of the file."""
+    if isinstance(content, bytes):
+        content = content.decode(json.detect_encoding(content), "replace")
+    for liberty in _LIBERTIES:
+        content = re.sub(f"({_STRING})|{liberty}", lambda m: m[1] or " " * len(m[0]), content)
+    return content
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
