@@ -16,7 +16,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from secrets import token_hex
 from tempfile import gettempdir
-from typing import get_args
+from typing import Any, get_args
 
 from tqdm import tqdm
 
@@ -42,6 +42,7 @@ from explorer.loaders.recognition import loader_named
 
 _EXAMPLES = 3
 _INTERRUPTED = 130
+_PROGRESS: dict[str, Any] = {"unit": " shaders", "leave": False, "disable": None}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -145,7 +146,7 @@ def _gather(args: Namespace, journal: Path) -> tuple[list[Result], bool]:
     fresh: dict[str, Result] = {}
     try:
         with closing(run_batch(listed, settings, args.jobs, args.timeout, journal)) as rows:
-            for result in tqdm(rows, total=len(listed), unit="shader", leave=False, disable=None):
+            for result in tqdm(rows, total=len(listed), **_PROGRESS):
                 fresh[result.name] = result
     except KeyboardInterrupt:
         pass
@@ -162,7 +163,8 @@ def _list(paths: list[str], settings: Settings) -> list[Listed]:
     loaders = load_plugins(settings.plugins).loaders
     if settings.format:
         loader_named(settings.format, loaders)
-    listed = {row.location: row for row in list_shaders(paths, settings.hints, loaders)}
+    found = list_shaders(paths, settings.hints, loaders)
+    listed = {row.location: row for row in tqdm(found, "listing", delay=1, **_PROGRESS)}
     if not listed:
         raise InputError(f"{', '.join(paths)}: there are no shaders")
     return list(listed.values())

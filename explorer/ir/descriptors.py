@@ -19,6 +19,9 @@ Kind: TypeAlias = Literal[
 Status: TypeAlias = Literal["resolved", "ambiguous", "failed"]
 Verdict: TypeAlias = Literal["use", "path", "source", "rejected", "stopped"]
 
+LONGEST_ARRAY = 1 << 20
+"""Of descriptors, in a file that declares its table."""
+
 
 class CbufWord(NamedTuple):
     """A word of a Maxwell constant buffer, taken as `(word << shift >> drop) & mask`."""

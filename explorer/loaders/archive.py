@@ -13,6 +13,7 @@ from explorer.loaders.binary import Malformed, check_count, check_size
 from explorer.loaders.limits import LARGEST_MEMBER, MOST_SHADERS
 from explorer.loaders.source import Source
 
+_READ_AHEAD = 1 << 14
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 """zipfile bounds what these unpack to, but not what bzip2 and LZMA do."""
 
@@ -67,6 +68,8 @@ class _Reopening(io.RawIOBase):
     def __init__(self, source: Source) -> None:
         self._source = source
         self._position = 0
+        self._ahead = 0, b""
+        """Where the last read from the file began, and what it gave."""
 
     def seekable(self) -> bool:
         return True
@@ -80,9 +83,13 @@ class _Reopening(io.RawIOBase):
 
     def read(self, size: int = -1) -> bytes:
         left = max(self._source.size - self._position, 0)
-        with self._source.open() as stream:
-            stream.seek(self._source.size - left)
-            data = stream.read(left if size < 0 else min(size, left))
+        at, size = self._source.size - left, left if size < 0 else min(size, left)
+        start, held = self._ahead
+        if not start <= at <= start + len(held) - size:
+            with self._source.open() as stream:
+                stream.seek(at)
+                start, held = self._ahead = at, stream.read(max(size, _READ_AHEAD))
+        data = held[at - start : at - start + size]
         self._position += len(data)
         return data
 

@@ -11,6 +11,9 @@ from explorer.ir.program import Isa, Stage
 from explorer.loaders.binary import Malformed
 from explorer.loaders.source import Source
 
+IMPORT_STEP = "import"
+"""The one step of a program that another translator made."""
+
 
 class Hints(NamedTuple):
     """What the user says about a file. It takes precedence over what the file says."""

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
 from functools import lru_cache, partial
 from pathlib import PurePath
 
@@ -11,7 +10,7 @@ from explorer.ir.diagnostics import InputError
 from explorer.loaders.base import AmbiguousFormat, Entry, Hints, Loader, damaged
 from explorer.loaders.binary import Malformed, Unrecognised, check_count, check_size
 from explorer.loaders.limits import DEEPEST_NESTING, LARGEST_UNPACKED, MOST_SHADERS
-from explorer.loaders.recognition import choose_loader, has_name_of
+from explorer.loaders.recognition import choose_loader, name_matches
 from explorer.loaders.source import Source, Store
 
 _ZIP_MARKS = (b"PK\3\4", b"PK\5\6")
@@ -28,6 +27,7 @@ class Catalog:
     def __init__(self, hints: Hints, loaders: Sequence[Loader]) -> None:
         self._hints = hints
         self._loaders = loaders
+        self._names = ("*.bin", "*.zip", *(name for each in loaders for name in each.names))
         self._unpacked = 0
 
     def entries(self, source: Source, depth: int = 0) -> Iterator[Entry]:
@@ -48,12 +48,9 @@ class Catalog:
         """For a file of a folder or a zip. It never raises, and passes over what is no shader."""
         from explorer.loaders.shadps4 import has_guest_code_beside
 
-        name = source.path.name.lower()
-        if any(fnmatchcase(name, each) for each in _NOT_LISTED) or has_guest_code_beside(source):
+        if name_matches(source, _NOT_LISTED) or has_guest_code_beside(source):
             return
-        named = name.endswith((".bin", ".zip")) or any(
-            has_name_of(source, loader) for loader in self._loaders
-        )
+        named = name_matches(source, self._names)
         try:
             if named or self._is_recognised(source):
                 yield from self.entries(source, depth)
@@ -106,9 +103,10 @@ def cause(error: Exception, source: Source) -> str:
     return str(error).removeprefix(f"{source.name}: ")
 
 
-def natural_order(path: PurePath) -> list[str]:
+def natural_order(path: PurePath | str) -> list[str]:
     """Sorts pass_2 before pass_10."""
-    return [re.sub(r"[0-9]+", lambda m: m[0].zfill(20), part.lower()) for part in path.parts]
+    parts = [path] if isinstance(path, str) else path.parts
+    return [re.sub(r"[0-9]+", lambda m: m[0].zfill(20), part.lower()) for part in parts]
 
 
 def _is_zip(source: Source) -> bool:

@@ -3,7 +3,7 @@
 import re
 
 from explorer.guest.shader import Shader, Snapshot
-from explorer.loaders.base import single
+from explorer.loaders.base import IMPORT_STEP, single
 from explorer.loaders.source import Source
 
 _OPENING = re.compile(
@@ -25,7 +25,8 @@ def _load(source: Source) -> Shader:
 
     program, after = parse(source.text, source.name)
     header, snapshots = program.header, (Snapshot(after or "lift", program),)
-    return Shader(source.name, header.isa, b"", header.stage, header.driver, snapshots=snapshots)
+    shader = Shader(source.name, header.isa, b"", header.stage, header.driver)
+    return shader._replace(snapshots=snapshots, final=after == IMPORT_STEP)
 
 
 read = single(_load)

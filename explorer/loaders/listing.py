@@ -38,11 +38,13 @@ def _folder(root: Path, hints: Hints, loaders: Sequence[Loader]) -> Iterator[Lis
     refused: list[OSError] = []
     for folder, subfolders, names in os.walk(root, onerror=refused.append):
         visible = (name for name in subfolders if not name.startswith("."))
-        subfolders[:] = sorted(visible, key=lambda name: natural_order(Path(name)))
-        for name in sorted(map(Path, names), key=natural_order):
-            path = folder / name
+        subfolders[:] = sorted(visible, key=natural_order)
+        place = Path(folder)
+        prefix = "".join(f"{part}/" for part in place.relative_to(root).parts)
+        for name in sorted(names, key=natural_order):
+            path = place / name
             entries = Catalog(hints, loaders).among_others(Source(path))
-            yield from _rows(path, path.relative_to(root).as_posix(), entries)
+            yield from _rows(path, prefix + name, entries)
     for error in refused:
         yield Listed(str(error.filename), Path(error.filename).name, problem=error.strerror)
 

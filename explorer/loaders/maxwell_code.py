@@ -31,8 +31,7 @@ def recognise_bare(source: Source) -> bool:
     if source.path.suffix.lower() != ".ash" or header_stage(source.head) or source.size < 16:
         return is_code(source.data, 0)
     # With a dump's name, either end of the code is enough: the other may be lost or damaged.
-    starts_well = _is_group(*struct.unpack_from("<2Q", source.head)) and not source.head.isascii()
-    return starts_well or closing_branch(source.data, 0) is not None
+    return starts_as_code(source.head) or closing_branch(source.data, 0) is not None
 
 
 def recognise_with_header(source: Source) -> bool:
@@ -76,6 +75,10 @@ def is_code(data: bytes, start: int) -> bool:
     groups = range(start, end, _GROUP_SIZE)[:_SAMPLED_GROUPS]
     odd = sum(not _is_group(*struct.unpack_from("<2Q", data, at)) for at in groups)
     return odd <= len(groups) // 8
+
+
+def starts_as_code(data: bytes) -> bool:
+    return _is_group(*struct.unpack_from("<2Q", data)) and not data.isascii()
 
 
 def closing_branch(data: bytes, start: int) -> int | None:

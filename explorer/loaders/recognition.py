@@ -1,7 +1,9 @@
 """Decides which loader reads a file: by content, then by name."""
 
+import re
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
+from fnmatch import translate
+from functools import cache
 
 from explorer.ir.diagnostics import InputError
 from explorer.loaders.base import AmbiguousFormat, Hints, Loader
@@ -22,7 +24,7 @@ def choose_loader(source: Source, hints: Hints, loaders: Sequence[Loader]) -> Lo
         fitting = [each for each in possible if each.recognise and each.recognise(source)]
         fitting = fitting or [_last_resort(source, hints, possible)]
     if len(fitting) > 1:
-        fitting = [each for each in fitting if has_name_of(source, each)] or fitting
+        fitting = [each for each in fitting if name_matches(source, each.names)] or fitting
     if len(fitting) > 1:
         raise AmbiguousFormat(source.name, fitting)
     return fitting[0]
@@ -35,15 +37,19 @@ def loader_named(name: str, loaders: Sequence[Loader]) -> Loader:
     return known[name]
 
 
-def has_name_of(source: Source, loader: Loader) -> bool:
-    name = source.path.name.lower()
-    return any(fnmatchcase(name, pattern) for pattern in loader.names)
+def name_matches(source: Source, patterns: tuple[str, ...]) -> bool:
+    return bool(patterns and _any_of(patterns).match(source.path.name.lower()))
+
+
+@cache
+def _any_of(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, patterns)))
 
 
 def _last_resort(source: Source, hints: Hints, loaders: Sequence[Loader]) -> Loader:
     # A container's loader says what is wrong with the file. Bare code's would take anything.
     checking = (each for each in loaders if each.name != each.isa)
-    if named := next((each for each in checking if has_name_of(source, each)), None):
+    if named := next((each for each in checking if name_matches(source, each.names)), None):
         return named
     check_size(source.size, LARGEST_CODE, "not a known container, and as bare code the file")
     if hints.isa == "maxwell" and header_stage(source.head):

@@ -10,6 +10,8 @@ from explorer.loaders.binary import Malformed, check_count, check_size
 from explorer.loaders.limits import LARGEST_CONTAINER, LARGEST_FILE, LARGEST_TEXT, MOST_INSTRUCTIONS
 
 HEAD_SIZE = 256
+_SMALL = 1 << 16
+"""Up to this size, reading a whole file costs less than opening it twice."""
 
 
 class Store(Protocol):
@@ -32,7 +34,7 @@ class Disk:
         self.opened: set[Path] = set()
 
     def size(self, path: PurePath) -> int:
-        status = Path(path).stat()
+        status = _on_disk(path).stat()
         if not stat.S_ISREG(status.st_mode):
             raise Malformed("not a regular file")
         check_size(status.st_size, LARGEST_CONTAINER, "the file")
@@ -43,8 +45,8 @@ class Disk:
             return stream.read(size)
 
     def open(self, path: PurePath) -> BinaryIO:
-        self.opened.add(Path(path))
-        return Path(path).open("rb")
+        self.opened.add(path := _on_disk(path))
+        return path.open("rb")
 
     def holds(self, path: PurePath) -> bool:
         return os.path.isfile(path)  # noqa: PTH113 - Path.is_file raises on a name that is too long
@@ -69,21 +71,23 @@ class Source:
     @cached_property
     def head(self) -> bytes:
         """The first bytes, which are enough to tell most formats apart."""
-        return self.store.read(self.path, min(self.size, HEAD_SIZE))
+        if self.size <= _SMALL:
+            return self.data[:HEAD_SIZE]
+        return self.store.read(self.path, HEAD_SIZE)
 
     @cached_property
     def data(self) -> bytes:
         check_size(self.size, LARGEST_FILE, "the file")
-        return self.head if self.size <= HEAD_SIZE else self.store.read(self.path, self.size)
+        return self.store.read(self.path, self.size)
 
     @property
     def text(self) -> str:
-        """Whether it was saved as UTF-8 or UTF-16, and with whichever line ends."""
+        """Whether it was saved as UTF-8 or UTF-16, and with whichever line ends. A code page only
+        garbles comments, since all else is ASCII."""
         check_size(self.size, LARGEST_TEXT, "the text")
-        try:
-            text = self.data.decode(_encoding(self.head))
-        except UnicodeError:
-            raise Malformed("not text in UTF-8 or UTF-16") from None
+        text = self.data.decode(_encoding(self.head), "replace")
+        if "\0" in text:
+            raise Malformed("not text")
         text = text.replace("\r\n", "\n").replace("\r", "\n")
         check_count(text.count("\n"), MOST_INSTRUCTIONS, "lines")
         return text
@@ -101,6 +105,10 @@ class Source:
         """Another file, named relative to this one's folder."""
         path = PurePath(os.path.normpath(self.path.parent / name))
         return Source(path, self.store) if self.store.holds(path) else None
+
+
+def _on_disk(path: PurePath) -> Path:
+    return path if isinstance(path, Path) else Path(path)
 
 
 def _encoding(head: bytes) -> str:

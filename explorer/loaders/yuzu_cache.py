@@ -13,7 +13,7 @@ from explorer.ir.program import Stage
 from explorer.loaders.base import Entry, damaged
 from explorer.loaders.binary import Malformed, cut_short, marked, read_at, unpack
 from explorer.loaders.limits import LARGEST_CODE
-from explorer.loaders.maxwell_code import is_code, with_header
+from explorer.loaders.maxwell_code import starts_as_code, with_header
 from explorer.loaders.program_header import HEADER_SIZE, header_stage
 from explorer.loaders.source import Source
 
@@ -133,9 +133,9 @@ def _is_record(stream: BinaryIO, at: int, size: int) -> bool:
         first = _record(stream, at, size)[0]
     except Malformed:
         return False
-    if first.stage == "compute":
-        return is_code(read_at(stream, first.start, first.code_size, "the code"), 0)
-    return header_stage(read_at(stream, first.start, HEADER_SIZE, "the code")) == first.stage
+    stream.seek(first.start)
+    start = stream.read(HEADER_SIZE)
+    return starts_as_code(start) if first.stage == "compute" else header_stage(start) == first.stage
 
 
 def _load(source: Source, stage: _Environment) -> Shader:

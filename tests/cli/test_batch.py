@@ -2,10 +2,13 @@ import json
 import subprocess
 import sys
 from collections import Counter
+from contextlib import closing
 
 import pytest
 
 from explorer.cli import batch
+from explorer.engine.batch.results import Result, read_results, save_results
+from explorer.engine.batch.runner import run_batch
 from tests.corpus import CASES, case
 from tests.loaders.builders import COMPUTE, RYUJINX, write, zipped
 
@@ -20,6 +23,12 @@ def fence(editor, context):
 
 def register(registry):
     registry.add_pass("fence", fence)
+"""
+FAULTY_LOADER = """
+from explorer.plugin import Loader
+
+def register(registry):
+    registry.add_loader(Loader("faulty", lambda source: 1 / 0, signatures=(b"FAULT",)))
 """
 
 
@@ -61,14 +70,54 @@ def test_saved_results_are_counted_filtered_and_compared(command, tmp_path):
     assert "first seen in fence" in difference["changes"][0]
 
 
-def test_an_interrupt_prints_what_was_done(command, monkeypatch):
-    def interrupted(rows, **options):
-        yield next(rows)
-        raise KeyboardInterrupt
+def test_a_listing_names_a_damaged_entry_and_translates_nothing(command, tmp_path, monkeypatch):
+    monkeypatch.delattr(batch, "run_batch")
+    path = write(tmp_path, "a.zip", zipped({"a_cs.ash": COMPUTE, "b.bin": ""}))
+    run = command("batch", path, "--list")
+    assert run.status == 1
+    assert [" ".join(line.split()) for line in run.out.splitlines()] == [
+        f"maxwell compute {path}#0 a_cs.ash",
+        f"{path}#1 b.bin: the file is empty",
+    ]
 
-    monkeypatch.setattr(batch, "tqdm", interrupted)
+
+def test_a_loader_that_raises_costs_its_file_alone(command, tmp_path):
+    write(tmp_path, "in/a.bin", "FAULT")
+    write(tmp_path, "in/b.ash", COMPUTE)
+    plugin = write(tmp_path, "faulty.py", FAULTY_LOADER)
+    first, second = command("batch", tmp_path / "in", "--plugin", plugin, "--json").json["shaders"]
+    assert "ZeroDivisionError" in first["diagnostics"][0]["message"]
+    assert second["status"] == "ok"
+
+
+def test_the_run_to_compare_with_is_not_written_over(command, tmp_path):
+    saved = tmp_path / "run.jsonl"
+    save_results(saved, [Result("a", "ok")])
+    run = command("batch", SHADER.binary, "--compare", saved, "--results", saved)
+    assert (run.status, read_results(saved)) == (2, [Result("a", "ok")])
+
+
+def test_runs_compare_however_their_folder_was_named(command, tmp_path):
+    old, new = tmp_path / "old.jsonl", tmp_path / "new.jsonl"
+    save_results(old, [Result("C:\\dumps\\a\\1.bin", "ok"), Result("C:\\dumps\\2.bin", "ok")])
+    save_results(new, [Result("dumps/a/1.bin", "ok"), Result("dumps/2.bin", "error")])
+    differences = command("batch", new, "--compare", old, "--json").json["differences"]
+    assert differences == [{"name": "dumps/2.bin", "changes": ["ok -> error"]}]
+
+
+def test_an_interrupt_prints_what_was_done_and_keeps_it(command, tmp_path, monkeypatch):
+    def interrupted(*arguments):
+        with closing(run_batch(*arguments)) as rows:
+            yield next(rows)
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(batch, "run_batch", interrupted)
+    monkeypatch.setattr(batch, "gettempdir", lambda: tmp_path)
     run = command("batch", RYUJINX)
     assert (run.status, "1 shader: 1 ok" in run.out) == (130, True)
+    (kept,) = tmp_path.iterdir()
+    assert f"add --results {kept} to resume" in run.err
+    assert len(read_results(kept)) == 1
 
 
 @pytest.mark.parametrize(

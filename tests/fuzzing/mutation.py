@@ -14,13 +14,13 @@ def damage_bytes(data, donor, random):
     # Sizes and offsets gather at the start of a file.
     at = random.randrange(min(len(data), random.choice((64, 512, 1 << 30))) + 1)
     word, start = at & ~3, random.randrange(len(donor) + 1) & ~7
-    kind = random.randrange(10)
-    if kind < 4:
+    kind = random.randrange(30)
+    if kind < 14:
         flipped = bytes(each ^ 1 << random.randrange(8) for each in data[at : at + 1])
         return data[:at] + flipped + data[at + 1 :]
-    if kind < 7:
+    if kind < 20:
         return data[:word] + random.choice(_WORDS).to_bytes(4, "little") + data[word + 4 :]
-    if kind < 9:
+    if kind < 29:
         piece = random.choice((donor[start : start + 8], random.randbytes(8)))
         return data[: at & ~7] + piece + data[(at & ~7) + 8 :]
     return data[:at]

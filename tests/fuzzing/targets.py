@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
+from zlib import crc32
 
 from explorer.engine.registry import Registry
 from explorer.engine.translation import Translation
@@ -40,8 +41,8 @@ class Target(NamedTuple):
     damage: Callable
 
 
-def _translate(shader):
-    translation = Translation(shader, registry=_REGISTRY, verify=True)
+def _translate(shader, pipeline=None):
+    translation = Translation(shader, registry=_REGISTRY, pipeline=pipeline, verify=True)
     assert translation.listing.end_reason
     assert bool(translation.guest_flow.blocks) <= bool(shader.code)
     translation.step()
@@ -58,7 +59,7 @@ def _containers():
     records = builders.yuzu_record(stage), builders.yuzu_record(builders.yuzu_stage(5, COMPUTE))
     files = (
         builders.dksh((0, VERTEX), (5, COMPUTE)),
-        case("nv_call_local", "maxwell.cubin").binary.read_bytes(),
+        builders.GLOBALS.read_bytes(),
         builders.nvn_bundle(vertex, compute),
         builders.bnsh({0: vertex}, {5: compute}),
         b"FSHA".ljust(64, b"\0") + builders.bnsh({0: vertex}),
@@ -119,10 +120,15 @@ def _pieces_of_code(isa):
 def _code(isa):
     def run(data, folder):
         stage = STAGES[sum(data[:1]) % len(STAGES)]
-        _translate(Shader("code", isa, data[1:] + _ENDINGS[isa], stage))
+        # The passes take most of the time, so one input in eight goes through them.
+        pipeline = () if crc32(data) % 8 else None
+        _translate(Shader("code", isa, data[1:] + _ENDINGS[isa], stage), pipeline)
 
     def damage(data, donor, random):
-        return data[:1] + damage_bytes(data[1:], donor[1:], random)
+        code = data[1:]
+        for _ in range(random.choice((1, 4, 16))):
+            code = damage_bytes(code, donor[1:], random) or code
+        return data[:1] + code
 
     return Target(cache(lambda: _pieces_of_code(isa)), run, damage)
 

@@ -17,6 +17,7 @@ from explorer.loaders.opening import load_shader
 from tests.corpus import case
 
 RYUJINX = Path(__file__).parent / "ryujinx"
+GLOBALS = Path(__file__).with_name("globals.cubin")
 
 
 def load(location, **hints):

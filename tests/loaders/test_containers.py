@@ -1,6 +1,5 @@
 import json
 import struct
-from pathlib import Path
 
 import pytest
 
@@ -9,7 +8,17 @@ from explorer.guest.shader import UsageSlot, VertexInput
 from explorer.ir.diagnostics import InputError
 from tests.corpus import case, cases
 from tests.loaders import builders
-from tests.loaders.builders import COMPUTE, FRAGMENT, GCN, VERTEX, listed, load, words, write
+from tests.loaders.builders import (
+    COMPUTE,
+    FRAGMENT,
+    GCN,
+    GLOBALS,
+    VERTEX,
+    listed,
+    load,
+    words,
+    write,
+)
 
 CONSTANTS = words(1, 2, 3, 4)
 
@@ -155,9 +164,6 @@ def test_a_compute_sb_translates_with_its_group_size(tmp_path):
     header = [registers["pgm_rsrc1"], registers["pgm_rsrc2"], 16, 2, 2, 0]
     path = write(tmp_path, "a.sb", builders.sb(4, one.binary.read_bytes(), header))
     assert Settings().open(str(path)).header.local_size == (16, 2, 2)
-
-
-GLOBALS = Path(__file__).with_name("globals.cubin")
 
 
 def test_a_cubin_runs_with_its_global_variables(command, tmp_path):

@@ -239,3 +239,26 @@ def test_spirv_opens_in_either_byte_order_and_not_when_cut(module, tmp_path):
     assert lines(load(swapped).snapshots[0].program) == lines(load(module).snapshots[0].program)
     with pytest.raises(InputError, match="truncated"):
         load(write(tmp_path, "b.spv", data[:-4]))
+
+
+def test_an_excerpt_from_a_bug_report_opens(tmp_path):
+    excerpt = "\n".join(["```", *SHADPS4_IR.splitlines()[2:4], "[...]", "```"])
+    step = imported(tmp_path, excerpt, "pasted.txt")
+    assert lines(step.program) == [
+        '%8 = opaque.u32 {name="GetUserData SGPR2"}',
+        '%9 = opaque.u32 %8, 4 {name="ReadConst flags=0x10"}',
+        "return",
+    ]
+
+
+def test_an_empty_syntax_list_leaves_the_edges_to_the_predecessors(tmp_path):
+    write(tmp_path, f"{NAME}.asl.txt", "")
+    assert imported(tmp_path, SHADPS4_IR).program.flow.successors == EDGES
+
+
+def test_an_import_is_listed_and_opens_again_from_ir_text(command, tmp_path):
+    write(tmp_path, f"{NAME}.asl.txt", SHADPS4_SYNTAX_LIST)
+    path = write(tmp_path, f"{NAME}.irprogram.txt", SHADPS4_IR)
+    assert "%12 = iadd.u32 %11, 1" in command("disasm", path).out
+    text = command("ir", path).out
+    assert command("ir", write(tmp_path, "saved.ir", text)) == (0, text, "")

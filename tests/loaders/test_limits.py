@@ -68,6 +68,10 @@ REFUSED = {
         holding(lambda: words(0x07230203, 0, 0, 0, 0) + words(1 << 16) * 1_100_000),
         "more instructions than the limit",
     ),
+    "descriptors": (
+        holding(lambda: "shader isa=gcn\ndescriptor sampler count=4000000000\nreturn"),
+        "count is over the limit",
+    ),
     "programs": (holding(lambda: b"DKSH" + words(24, 0, 0, 24, 1 << 31)), "the program table"),
     "variations": (
         holding(lambda: b"BNSH".ljust(0x7C, b"\0") + struct.pack("<IQ", 1 << 31, 0)),
@@ -103,3 +107,20 @@ def test_no_more_is_unpacked_than_an_entry_declares(tmp_path):
     run = capped("disasm", ryujinx_entry(tmp_path, len(VERTEX), block))
     assert run.returncode == 0
     assert "EXIT" in run.stdout
+
+
+SLOW_TO_SCAN = {
+    "blanks": "b0:\nreturn" + " " * 1_000_000 + "\n?",
+    "quotes": "b0:\ninfo x detail=" + '"\\' * 300_000,
+    "an opcode": "Block $0\n%1 = " + "Atomic" * 300_000,
+    "overlapping records": b"yuzucach".ljust(12, b"\1")
+    + (words(1, 1 << 20).ljust(68, b"\0") + words(5)) * 40_000,
+}
+
+
+@pytest.mark.parametrize("content", SLOW_TO_SCAN.values(), ids=SLOW_TO_SCAN)
+def test_no_scan_starts_again_at_every_place(tmp_path, content):
+    run = capped("info", write(tmp_path, "a.bin", content))
+    assert run.returncode == 2
+    assert "internal error" not in run.stderr
+    assert len(run.stderr) < 2000

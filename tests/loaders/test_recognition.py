@@ -111,7 +111,7 @@ def test_a_dumps_name_is_enough_for_code_that_was_cut_short(tmp_path):
         ("a.ash", b"Dear tester, this is not code.\n" * 9, "give --isa"),
         ("a.png", b"\x89PNG" * 50, "not a known shader format"),
         ("a.zip", builders.zipped({"a.ash": COMPUTE})[:-30], "truncated or damaged zip"),
-        ("a.ir", b"\xff\xff\xff", "not text"),
+        ("a.ir", b"\xff\0\xff", "not text"),
         ("vulkan_amd.toc", b"TOCH" + bytes(28), "host code only"),
         ("guest.toc", b"TOCG" + bytes(44), "needs guest.data beside it"),
     ],

@@ -3,7 +3,15 @@
 from collections.abc import Mapping
 from typing import Any, get_args
 
-from explorer.ir.descriptors import CbufSource, CbufWord, Descriptor, Kind, Status, WordsSource
+from explorer.ir.descriptors import (
+    LONGEST_ARRAY,
+    CbufSource,
+    CbufWord,
+    Descriptor,
+    Kind,
+    Status,
+    WordsSource,
+)
 from explorer.ir.opcodes import DIMENSIONS
 from explorer.ir.operands import Value
 from explorer.ir.program import Fact, Header, Isa, Stage
@@ -37,6 +45,8 @@ def _checked(key: str, value: Any) -> Any:
         raise LineError(f"{key} is {value!r}, not one of {', '.join(_CHOICES[key])}")
     if isinstance(value, int) and value < 0:
         raise LineError(f"{key} must not be negative")
+    if key == "count" and value > LONGEST_ARRAY:
+        raise LineError(f"count is over the limit of {LONGEST_ARRAY:,}")
     return value
 
 

@@ -33,7 +33,7 @@ def parse(text: str, name: str = "IR text") -> Parsed:
         try:
             parser.read(Tokens(line))
         except (LineError, OpcodeError) as error:
-            raise InputError(f"{name}:{parser.line}: {error}") from None
+            raise InputError(f"{name}:{parser.line}: {error!s:.1000}") from None
     if not parser.blocks:
         raise InputError(f"{name}: there are no instructions")
     for word, line_number in parser.wanted.items():

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 _TOKEN = re.compile(
-    r'\s*(?:;.*|(->|"(?:[^"\\]|\\.)*"|[%#@]?[-+]?[\w.]+(?:(?<=[\d.][eE])[-+]\d+)?|\S))'
+    r'\s*(?:;.*|(->|"(?:[^"\\]|\\.)*+"?|[%#@]?[-+]?[\w.]+(?:(?<=[\d.][eE])[-+]\d+)?|\S))'
 )
 _DEEPEST_LIST = 64
 
@@ -16,7 +16,7 @@ class LineError(Exception):
 
 class Tokens:
     def __init__(self, line: str) -> None:
-        self._pending: list[str] = [token for token in _TOKEN.findall(line) if token][::-1]
+        self._pending: list[str] = [token for token in _TOKEN.findall(line.rstrip()) if token][::-1]
 
     def __bool__(self) -> bool:
         return bool(self._pending)
@@ -51,8 +51,10 @@ class Tokens:
                 return str(json.loads(word))
             except ValueError:
                 raise LineError(f"{word} is not a well-formed string") from None
+        pieces = [word]
         while re.match(r"-\w", self.peek()):
-            word += self.take()
+            pieces.append(self.take())
+        word = "".join(pieces)
         return word if keep_case else word.lower()
 
     def setting(self, like: object, key: str, keep_case: bool = False) -> object:

@@ -14,10 +14,10 @@ from explorer.ir.operands import UNDEF, Operand, Value
 from explorer.ir.program import Block, Header, Inst, Origin, Program
 from explorer.ir.types import Type
 from explorer.ir.verify import verify
+from explorer.loaders.base import IMPORT_STEP
 from explorer.loaders.binary import Malformed
 from explorer.loaders.imported.modelled import Modelled
 
-STEP_NAME = "import"
 _MOST_DIAGNOSTICS = 100
 _ABOUT_EDGES = re.compile("dominate|predecessor")
 
@@ -57,7 +57,7 @@ class Assembly:
             raise Malformed(f"{value!r} is defined twice")
         self._defined.add(value)
         operands, attrs = what.op.bind(tuple(args), what.attrs)
-        origin = Origin(() if self.address is None else (self.address,), STEP_NAME)
+        origin = Origin(() if self.address is None else (self.address,), IMPORT_STEP)
         inst = Inst(value, what.op, operands, attrs, self._block, origin, tuple(targets))
         self._blocks[self._block].append(inst)
         return value
@@ -88,7 +88,7 @@ class Assembly:
             stage=header.stage,
             driver=header.driver,
             diagnostics=tuple(self._diagnostics),
-            snapshots=(Snapshot(STEP_NAME, program),),
+            snapshots=(Snapshot(IMPORT_STEP, program),),
             final=True,
         )
 

@@ -21,7 +21,7 @@ from explorer.loaders.source import Source
 _SHADPS4_WORDS = re.compile(r" predecessors \[|\b(GetUserData|ReadConst|[SV]GPR\d|Param\d)")
 _STAGE_WORDS: dict[Stage, str] = {
     "geometry": r"EmitVertex",
-    "fragment": r"SetFrag|Discard|DemoteTo|RenderTarget\d",
+    "fragment": r"SetFrag|Discard|DemoteTo|RenderTarget\d|IsFrontFace|FragCoord",
     "vertex": r"SetAttribute",
 }
 

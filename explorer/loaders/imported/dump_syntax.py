@@ -6,7 +6,9 @@ from typing import NamedTuple
 from explorer.loaders.binary import Malformed
 
 _BLOCK = re.compile(r"Block(?: \$(\d{1,9}))?(?: predecessors \[(.*)\])?", re.ASCII)
-_INSTRUCTION = re.compile(r"(?:\[[0-9a-fA-F]+\] *)?(?:%(\d{1,9}) *= *)?([A-Z]\w*)(.*)", re.ASCII)
+_INSTRUCTION = re.compile(
+    r"(?:\[[0-9a-fA-F]+\] *)?(?:%(\d{1,9}) *= *)?([A-Z]\w{0,79}\b)(.*)", re.ASCII
+)
 _OMISSION = re.compile(r"\[?(\.{3}|…)\]?|```\w*")
 _USES = re.compile(r"\(uses: \d+\)$")
 _FLAGS = re.compile(r" *\((flags=\w+)\)")

@@ -1,6 +1,6 @@
 """The descriptor table that a SPIR-V module declares."""
 
-from explorer.ir.descriptors import Descriptor, Kind, WordsSource
+from explorer.ir.descriptors import LONGEST_ARRAY, Descriptor, Kind, WordsSource
 from explorer.loaders.binary import check_count
 from explorer.loaders.imported.spirv_module import Instruction, Module
 from explorer.loaders.imported.spirv_names import IMAGE_FORMATS, STORAGE_CLASSES
@@ -19,7 +19,6 @@ _IMAGES: dict[tuple[bool, bool], Kind] = {
     (True, True): "image_buffer",
 }
 _USED_FOR_STORAGE = 2
-_LONGEST_ARRAY = 1 << 20
 
 
 def declared_descriptors(module: Module) -> dict[int, Descriptor]:
@@ -60,7 +59,7 @@ def _descriptor(module: Module, variable: Instruction) -> Descriptor | None:
     place = "set {}, binding {}".format(*_place(module, id))
     label = "push constants" if storage == "PushConstant" else place
     length = module.constants.get(outer.word(2)) if outer.name == "TypeArray" else None
-    check_count(length or 0, _LONGEST_ARRAY, "descriptors in an array")
+    check_count(length or 0, LONGEST_ARRAY, "descriptors in an array")
     notes = (module.names.get(id), is_array(outer) and not length and "an array of any length")
     note = "; ".join(each for each in notes if each)
     return row._replace(source=WordsSource(label, ()), count=length or 1, note=note)
