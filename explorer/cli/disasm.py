@@ -8,6 +8,8 @@ examples:
 from argparse import ArgumentParser, Namespace
 
 from explorer.cli import common
+from explorer.engine.translation import Translation
+from explorer.frontends.listing import Line, Listing
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -17,7 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     translation = common.open_translation(args)
-    listing = translation.listing
+    listing = translation.listing if translation.shader.code else _stored_listing(translation)
     if args.json:
         common.print_json(
             [
@@ -37,3 +39,12 @@ def run(args: Namespace) -> int:
             print(f"{line.address:04x}:  {regions}{line.text}{remark}")
         print(f"// end: {listing.end_reason}")
     return common.finish(translation.steps[0].diagnostics)
+
+
+def _stored_listing(translation: Translation) -> Listing:
+    """IR text and imports hold no guest code, so their own instructions stand for it."""
+    from explorer.ir.text.printer import format_inst
+
+    program = translation.steps[0].program
+    lines = (Line(inst.address or 0, b"", inst.op.family, format_inst(inst)) for inst in program)
+    return translation.listing._replace(lines=tuple(lines))

@@ -36,7 +36,8 @@ def run(args: Namespace) -> int:
             }
         )
         return common.status_of(step.diagnostics)
-    print(f"{header.isa} {header.stage} shader, {header.driver} conventions")
+    guest = f"{header.isa} {header.stage} shader, {header.driver} conventions"
+    print(f"imported {header.stage} shader" if translation.shader.final else guest)
     descriptors = [
         f"{view.row:<3}{view.descriptor.kind:16}{view.descriptor.status:10}{view.source:30} "
         + "; ".join(filter(None, (view.details, view.value)))
