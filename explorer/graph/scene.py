@@ -1,6 +1,7 @@
 """A graph together with its layout, indexed so that drawing and pointing cost what is in view."""
 
 from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -98,6 +99,20 @@ class Scene:
 
 def arrange(graph: Graph, method: LayoutMethod = layered_layout) -> Scene:
     return Scene(graph, method(graph, metrics.block_sizes(graph)))
+
+
+def rearrange(graph: Graph, like: Scene | None) -> Scene:
+    """Most passes leave every block its size, and then an earlier scene's layout serves again."""
+    if like is None or _shape(graph) != _shape(like.graph):
+        return arrange(graph)
+    scene = copy(like)
+    scene.graph = graph
+    return scene
+
+
+def _shape(graph: Graph) -> tuple[object, ...]:
+    places = [(block.key, block.stands_for, block.region) for block in graph.blocks]
+    return graph.edges, graph.regions, places, metrics.block_sizes(graph)
 
 
 def _corners(rect: Rect) -> tuple[Point, Point]:

@@ -62,7 +62,7 @@ class Minimap(QWidget):
             with QPainter(self._picture) as painter:
                 painter.setTransform(self._to_map)
                 painter.setOpacity(0.6)
-                overview.paint(painter, look, bounds, outlined=False)
+                overview.paint(painter, look, bounds, outlined=False, most_edges=self.height())
         frame = QRectF(self.rect()).adjusted(0, 0, -1, -1)
         marker = self._to_map.mapRect(qt_rect(self._area))
         marker.setHeight(max(marker.height(), MIN_MARKER_HEIGHT))

@@ -19,15 +19,23 @@ MAX_EDGES = 1500
 class Overview:
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
-        self._blocks = [qt_rect(rect) for rect in scene.layout.blocks]
+        self._blocks = [
+            QRectF(x, y, right - x, foot - y) for x, y, right, foot in scene.layout.blocks
+        ]
         self._segments: dict[int, list[QLineF]] = {}
         self._holding: dict[Focus, dict[int, list[QRectF]]] = {}
 
-    def paint(self, painter: QPainter, look: Look, area: Rect, outlined: bool) -> None:
+    def paint(
+        self, painter: QPainter, look: Look, area: Rect, outlined: bool, most_edges: int = MAX_EDGES
+    ) -> None:
         """Blocks too small for an outline are filled with its colour."""
         if outlined:
             self._paint_loops(painter, look, area)
-        self._paint_edges(painter, look, area)
+        if (
+            len(self.scene.graph.edges) * area.height
+            <= most_edges * self.scene.layout.bounds.height
+        ):
+            self._paint_edges(painter, look, area)
         self._holding = {focus: self._lines_holding(focus) for focus in (look.lit, look.kept)}
         groups: defaultdict[tuple[Mark, bool], list[QRectF]] = defaultdict(list)
         lit, kept = self._holding[look.lit], self._holding[look.kept]
@@ -77,8 +85,6 @@ class Overview:
 
     def _paint_edges(self, painter: QPainter, look: Look, area: Rect) -> None:
         scene = self.scene
-        if len(scene.graph.edges) * area.height > MAX_EDGES * scene.layout.bounds.height:
-            return
         groups: defaultdict[Edge, list[QLineF]] = defaultdict(list)
         for index in scene.edges.touching(area):
             if index not in self._segments:

@@ -12,7 +12,7 @@ from explorer.graph.drawing import Look
 from explorer.graph.export import EXPORTERS, exporter_for
 from explorer.graph.fold import keys_hiding
 from explorer.graph.model import NO_REGION, Focus, Graph, Line
-from explorer.graph.scene import Spot
+from explorer.graph.scene import Scene, Spot
 from explorer.graph.subjects import GraphKind, Graphs, Subject
 from explorer.ui.graph.controls import Controls
 from explorer.ui.graph.view import GraphView
@@ -42,6 +42,7 @@ class GraphPanel(QWidget):
         self._folds: frozenset[str] = frozenset()
         self._by_graphviz = False
         self._shown: Order | None = None
+        self._preview: Scene | None = None
         self._whole = Graph()
         self._reveal_when_ready = False
 
@@ -74,6 +75,11 @@ class GraphPanel(QWidget):
     def preparing(self) -> bool:
         return self._worker.preparing
 
+    def preview(self, guest: Scene) -> None:
+        """Show the guest's graph of the translation that `show_step` is about to be given."""
+        self._preview = guest
+        self.view.show_scene(guest, hold_still=False)
+
     def show_step(self, translation: Translation, step: Step, rewrites: int | None = None) -> None:
         if self._graphs is None or self._graphs.translation is not translation:
             if (
@@ -87,7 +93,7 @@ class GraphPanel(QWidget):
 
     def show_message(self, text: str) -> None:
         self._worker.cancel()
-        self._graphs = self._position = self._shown = None
+        self._graphs = self._position = self._shown = self._preview = None
         self._whole = Graph()
         self.view.show_message(text)
         self.controls.show_state(has_graph=False)
@@ -203,7 +209,14 @@ class GraphPanel(QWidget):
         if self._graphs is None or self._position is None:
             return
         self._busy_timer.start()
-        self._worker.request(self._order(self._graphs, *self._position), self._other_steps())
+        order, preview, self._preview = (
+            self._order(self._graphs, *self._position),
+            self._preview,
+            None,
+        )
+        if preview and self.kind is GraphKind.GUEST and not self._by_graphviz:
+            self._worker.keep(order, Result(preview.graph, preview))
+        self._worker.request(order, self._other_steps())
 
     def _other_steps(self) -> list[Order]:
         """Nearest first. They are laid out ahead, once no pass needs the processor."""

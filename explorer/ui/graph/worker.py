@@ -11,7 +11,7 @@ from explorer.graph.fold import folded
 from explorer.graph.graphviz import graphviz_layout
 from explorer.graph.layered import layered_layout
 from explorer.graph.model import Graph
-from explorer.graph.scene import Scene, arrange
+from explorer.graph.scene import Scene, arrange, rearrange
 from explorer.graph.subjects import Graphs, Subject
 from explorer.ir.diagnostics import InputError
 from explorer.ui.jobs import explanation
@@ -50,6 +50,7 @@ class SceneWorker(QObject):
         self._kept: dict[Order, Result] = {}
         self._serial = 0
         self._wanted: Order | None = None
+        self._latest: Scene | None = None
         self._last: Future[None] | None = None
         self._made.connect(self._receive)
 
@@ -67,9 +68,14 @@ class SceneWorker(QObject):
         self._wanted = order
         if order in self._kept:
             self._receive(self._serial, order, self._kept.pop(order))
-        for each in (order, *likely_next[: KEPT_SCENES // 2]):
+        for each in (order, *likely_next[: KEPT_SCENES - 1]):
             if each not in self._kept:
                 self._last = self._scenes.submit(self._make, self._serial, each)
+
+    def keep(self, order: Order, result: Result) -> None:
+        self._kept[order] = result
+        if len(self._kept) > KEPT_SCENES:
+            del self._kept[next(iter(self._kept))]
 
     def cancel(self) -> None:
         self._serial += 1
@@ -89,13 +95,13 @@ class SceneWorker(QObject):
             return serial != self._serial
 
         if not cancelled():
-            self._made.emit(serial, order, self._kept.get(order) or _result(order, cancelled))
+            result = self._kept.get(order) or _result(order, self._latest, cancelled)
+            self._latest = None if order.by_graphviz else result.scene
+            self._made.emit(serial, order, result)
 
     def _receive(self, serial: int, order: Order, result: Result) -> None:
         if not result.problem:
-            self._kept[order] = result
-            if len(self._kept) > KEPT_SCENES:
-                del self._kept[next(iter(self._kept))]
+            self.keep(order, result)
         if order == self._wanted and (serial == self._serial or not result.problem):
             self._wanted = None
             self.ready.emit(order, result)
@@ -107,12 +113,12 @@ class SceneWorker(QObject):
             self.failed.emit(explanation(error))
 
 
-def _result(order: Order, cancelled: Callable[[], bool]) -> Result:
+def _result(order: Order, like: Scene | None, cancelled: Callable[[], bool]) -> Result:
     try:
         whole = order.graphs.build(order.subject)
         shown = folded(whole, order.folds)
         if not order.by_graphviz:
-            return Result(whole, arrange(shown))
+            return Result(whole, rearrange(shown, like))
         try:
             return Result(whole, arrange(shown, partial(graphviz_layout, cancelled=cancelled)))
         except InputError as error:

@@ -1,6 +1,7 @@
 """Joins the graph to the document."""
 
 from functools import partial
+from pathlib import Path
 
 from explorer.engine.selection import Marks, Selection
 from explorer.engine.timeline import GUEST
@@ -55,8 +56,8 @@ class FlowPanel(Panel):
 
     def _preview(self, job: Job, shader: Shader, listing: Listing) -> None:
         """Lifting a large shader takes as long again as this."""
-        scene = arrange(guest_graph(listing, front_end(shader.isa).flow_graph(shader), shader.isa))
-        job.post(partial(self.graph.view.show_scene, scene, hold_still=False))
+        graph = guest_graph(listing, front_end(shader.isa).flow_graph(shader), shader.isa)
+        job.post(partial(self.graph.preview, arrange(graph._replace(title=Path(shader.name).name))))
 
     def _drop_preview(self) -> None:
         if self.document.frame is None:

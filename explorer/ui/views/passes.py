@@ -39,6 +39,7 @@ class PassesPanel(TablePanel[_Entry]):
         self.set_table(Table(self.title, _COLUMNS, self._describe, self._choose, padding=7))
         self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.terse = False
+        self._content: object = None
         self._held: int | None = None
         self._timeline: Timeline | None = None
         document.moved.connect(self._release)
@@ -56,7 +57,10 @@ class PassesPanel(TablePanel[_Entry]):
     def refresh(self, frame: Frame) -> None:
         self._frame, marked = frame, self._marked(frame)
         entries = [each for each in _entries(frame) if each == marked or self._is_listed(each)]
-        self.table.show_items(entries)
+        content = frame.timeline, len(frame.timeline.summaries), self.document.verdicts, entries
+        if content != self._content:
+            self._content = content
+            self.table.show_items(entries)
         self.table.mark(entries.index(marked))
 
     @property

@@ -16,6 +16,7 @@ class TitleBar(QWidget):
         super().__init__(dock)
         self._dock = dock
         self._collapsed = False
+        self._height = self.fontMetrics().height() + 10
         dock.windowTitleChanged.connect(lambda _: self.update())
 
     def collapse(self, collapsed: bool) -> None:
@@ -28,7 +29,7 @@ class TitleBar(QWidget):
         return QRect(self.width() - self.height(), 0, self.height(), self.height())
 
     def sizeHint(self) -> QSize:
-        return QSize(0, 0 if self._collapsed else self.fontMetrics().height() + 10)
+        return QSize(0, 0 if self._collapsed else self._height)
 
     def minimumSizeHint(self) -> QSize:
         return self.sizeHint()

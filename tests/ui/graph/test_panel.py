@@ -284,12 +284,12 @@ def test_graphviz_is_a_switch_and_its_failure_falls_back(user, qtbot, monkeypatc
 def test_layout_is_off_the_ui_thread_and_the_last_request_wins(user, monkeypatch):
     threads, gate = set(), threading.Event()
 
-    def held(graph):
+    def held(graph, like):
         threads.add(threading.current_thread())
         gate.wait(30)
         return arrange(graph)
 
-    monkeypatch.setattr(worker, "arrange", held)
+    monkeypatch.setattr(worker, "rearrange", held)
     user.panel.set_kind(GraphKind.DOMINATORS)
     user.panel.show_step(user.translation, user.translation.step("tamper"))
     assert user.panel.busy
