@@ -1,8 +1,9 @@
 """GCN's raw image opcodes as ordinary ones, once the type of the image is known."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from explorer.guest.formats import FORMATS
 from explorer.ir import opcodes as ops
 from explorer.ir.op import AttrValue, Op
 from explorer.ir.types import BOOL, F32, S32, U32
@@ -25,10 +26,27 @@ class Access(NamedTuple):
     attrs: dict[str, AttrValue]
 
 
+def gathers_integers(attrs: Mapping[str, AttrValue], format: str) -> bool:
+    """Integers are never filtered, so the hardware gathers from the nearest texel on.
+
+    A host starts half a texel earlier. Compilers make up for it by moving the coordinates.
+    """
+    is_integer = format in FORMATS and FORMATS[format].is_integer
+    return is_integer and attrs["kind"] == "gather"
+
+
 def sampling_access(
-    emit: Emit, sampler: Any, roles: Mapping[str, Any], attrs: Mapping[str, AttrValue], dim: str
+    emit: Emit,
+    sampler: Any,
+    roles: Mapping[str, Any],
+    attrs: Mapping[str, AttrValue],
+    dim: str,
+    integer_size: Sequence[Any] = (),
 ) -> Access:
-    """What a raw_sample with these operands does to an image of this type."""
+    """What a raw_sample with these operands does to an image of this type.
+
+    `integer_size` is the image's width and height where `gathers_integers`.
+    """
     words = _address_words(roles)
     cube = dim.startswith("cube")
     axes = "xy" if cube else ops.DIMENSIONS[dim]
@@ -36,6 +54,9 @@ def sampling_access(
     if attrs["gradients"]:
         named |= {f"d{axis}_d{screen}": next(words) for screen in "xy" for axis in axes}
     named |= {axis: next(words) for axis in axes}
+    for axis, size in zip(axes, integer_size, strict=False):
+        half_texel = emit(ops.FDIV, 0.5, emit(ops.TO_FLOAT[F32, U32], size))
+        named[axis] = emit(ops.FADD, named[axis], half_texel)
     if cube:
         named |= _cube_roles(emit, named, next(words), dim)
     else:

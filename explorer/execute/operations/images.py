@@ -15,7 +15,12 @@ from explorer.execute.resources import Picture, Sampler
 from explorer.execute.sampling import Lookup, level_sizes, texel_place
 from explorer.execute.storage import Place
 from explorer.guest.formats import FORMATS
-from explorer.guest.image_access import RAW_IMAGE_OPS, sampling_access, texel_access
+from explorer.guest.image_access import (
+    RAW_IMAGE_OPS,
+    gathers_integers,
+    sampling_access,
+    texel_access,
+)
 from explorer.ir import opcodes as ops
 from explorer.ir.meaning.arrays import DTYPES, Array
 from explorer.ir.op import AttrValue, Op
@@ -77,7 +82,9 @@ def _ordinary(call: _Call) -> _Call:
         return evaluate(op, list(map(typed, inputs, op.operands)), op.bind((), named)[1])
 
     if call.op is ops.RAW_SAMPLE:
-        op, roles, attrs = sampling_access(emit, call.data[0], call.roles, call.attrs, dim)
+        texture = call.picture.texture
+        size = texture.size[:2] if gathers_integers(call.attrs, texture.format) else ()
+        op, roles, attrs = sampling_access(emit, call.data[0], call.roles, call.attrs, dim, size)
     else:
         bits = 8 * FORMATS[call.picture.texture.format].size
         op, roles, attrs = texel_access(call.op, call.roles, call.attrs, dim, texel_bits=bits)

@@ -19,6 +19,9 @@ def _logic(editor: Editor, inst: Inst) -> Simpler:
             return 0 if family is ops.XOR else a, "both operands are the same"
         if operands_of(editor, a, invert) == (b,) or operands_of(editor, b, invert) == (a,):
             return 0 if family is ops.AND else -1, "one operand is the other inverted"
+        for once, twice in ((a, b), (b, a)) if family is ops.XOR else ():
+            if twice in (pair := operands_of(editor, once, op) or ()):
+                return pair[1 - pair.index(twice)], "a value that is xored in twice drops out"
         return None
     if b is ZERO:
         return 0 if family is ops.AND else a, "the constant has no bit set"

@@ -3,7 +3,12 @@
 from functools import partial
 
 from explorer.guest.formats import FORMATS
-from explorer.guest.image_access import RAW_IMAGE_OPS, sampling_access, texel_access
+from explorer.guest.image_access import (
+    RAW_IMAGE_OPS,
+    gathers_integers,
+    sampling_access,
+    texel_access,
+)
 from explorer.guest.sharps import ImageSharp
 from explorer.ir import opcodes as ops
 from explorer.ir.descriptors import Descriptor, Kind
@@ -11,7 +16,7 @@ from explorer.ir.editor import Editor
 from explorer.ir.op import Effect
 from explorer.ir.operands import Operand
 from explorer.ir.program import Inst
-from explorer.ir.types import F32
+from explorer.ir.types import F32, U32
 from explorer.passes.base import Context, in_ssa
 from explorer.passes.gcn.resources.cubes import direction_of
 from explorer.passes.gcn.resources.tracker import Traced, Tracker
@@ -85,7 +90,11 @@ def _rewrite(
     if sampler:
         sampler_row = Descriptor("sampler", None, depth=row.depth)
         state = tracker.descriptor(sampler, use, ops.SAMPLER_DESCRIPTOR, sampler_row)
-        access = sampling_access(partial(editor.insert, use), state, use.named, use.attrs, row.dim)
+        emit, size = partial(editor.insert, use), []
+        if gathers_integers(use.attrs, row.format):
+            sizes = emit(ops.QUERY_SIZE, image, lod=0, dim=row.dim)
+            size = [emit(ops.EXTRACT[U32], sizes, component=axis) for axis in (0, 1)]
+        access = sampling_access(emit, state, use.named, use.attrs, row.dim, size)
         values: tuple[Operand, ...] = ()
     else:
         bits = 8 * FORMATS[row.format].size if row.format else F32.bits

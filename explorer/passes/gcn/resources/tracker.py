@@ -1,6 +1,7 @@
 """Makes rows out of traced descriptors, and builds the value that picks a row's entry."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import NamedTuple
 
 from explorer.guest.expressions import evaluate
@@ -9,8 +10,9 @@ from explorer.ir import opcodes as ops
 from explorer.ir.descriptors import Descriptor, Expression, Kind, WordsSource
 from explorer.ir.editor import Editor
 from explorer.ir.op import Op
-from explorer.ir.operands import ZERO, Const, Operand, Value
+from explorer.ir.operands import ZERO, Operand, Value
 from explorer.ir.program import Inst
+from explorer.ir.types import U64
 from explorer.passes.base import Context
 from explorer.passes.gcn.mention import mention
 from explorer.passes.gcn.resources import labels
@@ -254,27 +256,21 @@ class Tracker:
             editor.insert(before, ops.SHR, value, shift) if shift else value: factor
             for value, shift, factor in index.terms
         }
-        return Linear(0, terms | {self._counter(phi): step for phi, step in index.counters})
+        return Linear(
+            0, terms | {self._steps_taken(phi, before): step for phi, step in index.counters}
+        )
 
-    def _counter(self, stepping: Value) -> Value:
-        """The number of iterations so far, beside a phi that steps through a table."""
-        editor = self.editor
-        phi, counter, rank = (
-            editor.before.definitions[stepping],
-            editor.new_value(),
-            editor.flow.rank,
-        )
-        counts = tuple(
-            editor.insert(editor.terminator(source), ops.IADD, counter, 1)
-            if rank.get(source, 0) >= rank[phi.block]
-            else Const(0)
-            for source in phi.targets
-        )
-        args, attrs = ops.PHI.bind(counts, {})
-        editor.place(
-            Inst(counter, ops.PHI, args, attrs, phi.block, editor.origin(phi), phi.targets), phi
-        )
-        return counter
+    def _steps_taken(self, stepping: Value, before: Inst) -> Operand:
+        """By a phi that steps through a table. The division is exact, so an inverse does it."""
+        emit = partial(self.editor.insert, before)
+        found = self.origins.words.stepping(stepping)
+        assert found
+        ends, step = found[:2], found[2]
+        if self.editor.before.definitions[stepping].op.result is U64:
+            ends = emit(ops.LOW32, ends[0]), emit(ops.LOW32, ends[1])
+        distance = emit(ops.ISUB, *(ends if step > 0 else ends[::-1]))
+        shift = (step & -step).bit_length() - 1
+        return emit(ops.IMUL, emit(ops.SHR, distance, shift), pow(abs(step) >> shift, -1, 1 << 32))
 
 
 def _length(span: Span) -> int:

@@ -36,7 +36,7 @@ class Index(NamedTuple):
     terms: tuple[tuple[Operand, int, int], ...]
     """Each value, how far it is shifted right, and its factor."""
     counters: tuple[tuple[Value, int], ...]
-    """Each phi that steps through the table, and the entries that it passes in one iteration."""
+    """Each phi that steps through the table, and the entries that it passes in one step."""
     stride: int
     lane: tuple[Operand, int] | None = None
     """The lane whose index counts for all, and the block that reads it."""
@@ -180,7 +180,7 @@ class Words:
         elif inst.op is ops.PACK64:
             low, high, added = self.before_moves(*inst.args)
             return _sum(self._pair(low, high), _Address(None, added))
-        elif stepping := self._stepping(operand):
+        elif stepping := self.stepping(operand):
             start = self._address(stepping[1], depth - 1)
             return _sum(start, _Address(None, Linear(), {stepping[0]: stepping[2]}))
         return _Address(self.expression(operand), Linear())
@@ -190,7 +190,7 @@ class Words:
         if high is ZERO or with_constant(editor, high, ops.SHR[S32]) == (low, 31):
             return self._offset(low)
         steps = {}
-        if (stepping := self._stepping(low)) and (phi := editor.get(high)):
+        if (stepping := self.stepping(low)) and (phi := editor.get(high)):
             counter, low, step = stepping
             high, steps = (
                 first if (first := _first_value(editor, phi)) is not None else high,
@@ -229,28 +229,38 @@ class Words:
     def _offset(self, operand: Operand) -> _Address:
         total = _Address(None, linear(self.editor, operand))
         for value, factor in total.offset.terms.items():
-            if factor % 4 and (stepping := self._stepping(value)):
+            if factor % 4 and (stepping := self.stepping(value)):
                 phi, start, step = stepping
                 start_offset = linear(self.editor, start).times(factor)
                 total = total._replace(offset=total.offset.without(value))
                 total = _sum(total, _Address(None, start_offset, {phi: step * factor}))
         return total
 
-    def _stepping(self, operand: Operand) -> tuple[Value, Operand, int] | None:
-        """A loop's phi that grows by a constant: itself, its first value and the step."""
-        phi = self.editor.get(operand)
-        first = _first_value(self.editor, phi) if phi else None
+    def stepping(self, operand: Operand) -> tuple[Value, Operand, int] | None:
+        """A loop's phi that only moves by multiples of a step: itself, its start and the step."""
+        editor, phi = self.editor, self.editor.get(operand)
+        first = _first_value(editor, phi) if phi else None
         if phi is None or first is None:
             return None
-        steps = [linear(self.editor, each) for each in phi.args if each != first]
-        if not steps or any(step != steps[0] for step in steps) or not steps[0].constant:
+        moves, pending = [], [Linear(0, {each: 1}) for each in phi.args if each != first]
+        for way in pending:
+            if list(way.terms.values()) != [1] or len(pending) > _DEEPEST:
+                return None
+            (value,), inst = way.terms, editor.get(*way.terms)
+            if inst is None:
+                return None
+            if value == phi.id or (inst.op is ops.LOW32 and inst.args == (phi.id,)):
+                moves.append(way.constant)
+            elif inst.op.base in (ops.PHI, ops.SELECT):
+                choices = inst.args[inst.op.base is ops.SELECT :]
+                pending += [Linear(way.constant, {each: 1}) for each in choices]
+            elif value not in (inner := linear(editor, value)).terms:
+                pending.append(inner.plus(Linear(way.constant)))
+            else:
+                return None
+        if not any(moves) or min(moves) < 0 < max(moves):
             return None
-        match list(steps[0].terms.items()):
-            case [(term, 1)] if term == phi.id or operands_of(self.editor, term, ops.LOW32) == (
-                phi.id,
-            ):
-                return phi.id, first, steps[0].constant
-        return None
+        return phi.id, first, gcd(*moves) if max(moves) > 0 else -gcd(*moves)
 
     def _in_lane(self, offset: Linear) -> tuple[Linear, Inst | None]:
         """If a lane read gives the only run-time part of an offset, the offset in that lane."""
@@ -300,7 +310,7 @@ def _first_value(editor: Editor, phi: Inst) -> Operand | None:
         for at, arg in zip(phi.targets, phi.args, strict=True)
         if at in rank
     ]
-    firsts = {arg for forward, arg in ways if forward} - {UNDEF}
+    firsts = {arg for forward, arg in ways if forward}
     return firsts.pop() if len(firsts) == 1 and not all(forward for forward, _ in ways) else None
 
 

@@ -6,6 +6,8 @@ reads, holds one attribute of all control points of all patches, then the next; 
 follow in the same way.
 """
 
+from contextlib import suppress
+
 from explorer.ir import opcodes as ops
 from explorer.passes.gcn.resources.linear import Linear
 from explorer.passes.gcn.rings.accesses import (
@@ -23,13 +25,16 @@ _MOST_PATCHES = 40
 _LEVELS = ("tess_outer", "tess_inner")
 
 
-def _patch_value(slot: int) -> str:
-    return _LEVELS[slot] if 0 <= slot < len(_LEVELS) else f"patch{slot - len(_LEVELS)}"
-
-
 def lay_out(patches: Patches, accesses: list[Access], likely: int) -> Layout:
     """`likely` is the number of control points to take if nothing tells."""
-    group = _Group(patches, accesses, likely)
+    if patches.rings.editor.header.tess_domain != "isolines":
+        with suppress(Declined):
+            return _lay_out(_Group(patches, accesses, likely, _LEVELS), accesses)
+    # Inner levels get no slot unless the hull shader writes them.
+    return _lay_out(_Group(patches, accesses, likely, _LEVELS[:1]), accesses)
+
+
+def _lay_out(group: "_Group", accesses: list[Access]) -> Layout:
     assumption = (
         f"a group is taken to have {group.patches} patches of {group.control_points} control "
         f"points; {POSITION_FIRST}, and the levels before the patch values"
@@ -42,7 +47,10 @@ def _in_lds(access: Access) -> bool:
 
 
 class _Group:
-    def __init__(self, patches: Patches, accesses: list[Access], likely: int) -> None:
+    def __init__(
+        self, patches: Patches, accesses: list[Access], likely: int, levels: tuple[str, ...]
+    ) -> None:
+        self.levels = levels
         self.shared = patches
         self.off_chip = [each for each in accesses if not _in_lds(each)]
         for access in accesses:
@@ -98,8 +106,12 @@ class _Group:
         places = [
             each.offset.constant // values for each in self.off_chip if patch_stride(each) < size
         ]
-        before_values = min(places, default=0) - len(_LEVELS)
+        before_values = min(places, default=0) - len(self.levels)
         return max(max(slots, default=-1) + 1, -(-before_values // self.control_points))
+
+    def _patch_value(self, slot: int) -> str:
+        levels = self.levels
+        return levels[slot] if 0 <= slot < len(levels) else f"patch{slot - len(levels)}"
 
     def word(self, access: Access) -> Word:
         if not _in_lds(access):
@@ -113,7 +125,9 @@ class _Group:
         if offset.constant < stride * self.control_points:
             word = self.shared.control_point(access, offset, stride, position_first)
         else:
-            word = word_at(access, offset.plus(Linear(-stride * self.control_points)), _patch_value)
+            word = word_at(
+                access, offset.plus(Linear(-stride * self.control_points)), self._patch_value
+            )
         return word._replace(is_output=True)
 
     def _off_chip(self, access: Access) -> Word:
@@ -124,7 +138,7 @@ class _Group:
         offset = access.offset if per_vertex else access.offset.plus(Linear(-values_start))
         slots, rest = self.shared.rings.split(access, offset, self.patches * patch_stride(access))
         if not per_vertex:
-            return word_at(access, slots.times(SLOT).plus(rest), _patch_value)
+            return word_at(access, slots.times(SLOT).plus(rest), self._patch_value)
         vertex, within = self.shared.rings.split(access, rest, SLOT)
         word = word_at(access, slots.times(SLOT).plus(within), position_first)
         return self.shared.of_vertex(access, word, vertex)
