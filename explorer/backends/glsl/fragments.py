@@ -105,7 +105,7 @@ def swizzle(components: Iterable[Fragment]) -> str | None:
     """`v.xy` for `v.x` and `v.y`, if `v` can be repeated."""
     pieces = [each.text.rpartition(".") if each.stable else ("", "", "") for each in components]
     vectors, letters = {piece[0] for piece in pieces}, [piece[2] for piece in pieces]
-    if len(vectors) > 1 or not set(letters) <= set("xyzw"):
+    if len(vectors) > 1 or "" in vectors or not set(letters) <= set("xyzw"):
         return None
     return f"{vectors.pop()}.{''.join(letters)}"
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from explorer.backends.host.bindings import LARGEST_UNIFORM, USER_DATA_WORDS, Binding
-from explorer.backends.host.values import Expr, Place, Variable, Vector
+from explorer.backends.host.values import Expr, Place, Space, Variable, Vector
 from explorer.ir import opcodes as ops
 from explorer.ir.descriptors import CbufSource
 from explorer.ir.operands import Const, Operand, Register
@@ -130,7 +130,8 @@ class Arrays:
     def shared(self, inst: Inst) -> Words:
         size = self._header.shared_size or self._assume("shared", _MOST_SHARED, inst)
         length = -(-size // 4) + (size < _MOST_SHARED)
-        return Words(Variable("shared_memory", "shared", self._element("shared"), (length,)))
+        space: Space = "shared" if self._header.stage == "compute" else "private"
+        return Words(Variable("shared_memory", space, self._element("shared"), (length,)))
 
     def local(self, inst: Inst) -> Words:
         size = self._header.local_memory_size or self._assume("local", _ASSUMED_LOCAL, inst)

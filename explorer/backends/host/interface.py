@@ -179,7 +179,10 @@ def _system_value(shader: "Translator", inst: Inst) -> Expr:
         return system_value(shader, inst, "local_index") >> header.subgroup_size.bit_length() - 1
     if name == "subgroup_id" or (name == "helper_lane" and header.stage != "fragment"):
         return shader.builder.number(U32, 0)
-    value = system_value(shader, inst, name, inst.number("component"))
+    if name == "helper_lane":
+        value = shader.discards.started_as_helper()
+    else:
+        value = system_value(shader, inst, name, inst.number("component"))
     return value.choose(shader.builder.number(U32, 1), 0) if value.type is BOOL else value
 
 

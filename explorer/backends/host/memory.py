@@ -116,7 +116,7 @@ def _atomic(
         return body(offset, value, compare)
     name = f"atomic_{operation}_{words.variable.name}"
     data = {"value": value, "compare": compare} if compare else {"value": value}
-    return builder.call(name, shader.unless_helper(body), offset=offset, **data)
+    return builder.call(name, shader.discards.unless_helper(body), offset=offset, **data)
 
 
 def _lock(shader: "Translator", is_shared: bool) -> Place:
@@ -213,7 +213,10 @@ def _in_shared(
     shader: "Translator", inst: Inst, access: Access, data: dict[str, Expr]
 ) -> Expr | None:
     if shader.program.header.stage != "compute":
-        raise UnsupportedError("only a compute shader has shared memory")
+        if inst.op.base is ops.ATOMIC_SHARED:
+            raise UnsupportedError("only a compute shader has shared memory")
+        message = "only a compute shader has shared memory, so each lane has a copy of its own"
+        shader.warn("approximate", inst, message)
     return access(
         shader, inst, shader.arrays.shared(inst), shader.operand(inst.args[0], U32), **data
     )
@@ -242,7 +245,10 @@ def _writer(space: Space) -> "Handler":
         if "compare" in inst.attrs.roles and inst.attrs["operation"] == "compare_exchange":
             data["compare"] = shader.operand(inst.named["compare"], op.result)
         return space(
-            shader, inst, access if space is _in_local else shader.unless_discarded(access), data
+            shader,
+            inst,
+            access if space is _in_local else shader.discards.unless_discarded(access),
+            data,
         )
 
     return write

@@ -292,7 +292,7 @@ def _write(shader: "Translator", inst: Inst, picture: Picture, operands: Operand
     if inst.number("raw") in (8, 16):
         channels[0] &= (1 << inst.number("raw")) - 1
     given = _texel_operands(_texel(shader, inst, picture, operands))
-    write = shader.unless_discarded(shader.builder.picture)
+    write = shader.discards.unless_discarded(shader.builder.picture)
     write("write", picture, VOID, **given, texel=_vector(channels))
 
 
@@ -308,9 +308,9 @@ def _atomic(shader: "Translator", inst: Inst, picture: Picture, operands: Operan
         return atomics.update(texel, operation, named["value"], compare)
 
     if atomics.is_native(shader.builder, operation, type, picture.scalar):
-        return shader.unless_discarded(body)(*given.values())
+        return shader.discards.unless_discarded(body)(*given.values())
     name = f"atomic_{operation}_{picture.name}"
-    return shader.builder.call(name, shader.unless_helper(body), **given)
+    return shader.builder.call(name, shader.discards.unless_helper(body), **given)
 
 
 def _query_size(shader: "Translator", inst: Inst, picture: Picture, operands: Operands) -> Expr:

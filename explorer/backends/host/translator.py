@@ -11,7 +11,8 @@ from explorer.backends.emitted import Adjustments, Emitted
 from explorer.backends.host import arithmetic, interface, lanes, memory, pictures
 from explorer.backends.host.arrays import Arrays
 from explorer.backends.host.bindings import Bindings
-from explorer.backends.host.builder import Body, Builder
+from explorer.backends.host.builder import Builder
+from explorer.backends.host.discards import Discards
 from explorer.backends.host.values import (
     PAIR,
     Expr,
@@ -34,7 +35,7 @@ Handler: TypeAlias = Callable[["Translator", Inst], Expr | None]
 _VECTORS: dict[Kind, Kind] = {F32X4: Vector(F32, 4), U32X4: Vector(U32, 4)}
 _DESCRIPTORS = (ops.BUFFER_DESCRIPTOR, ops.IMAGE_DESCRIPTOR, ops.SAMPLER_DESCRIPTOR)
 _GIVE_PAIRS = (ops.COPY, ops.PACK64, ops.BALLOT, ops.WHOLE_QUADS, ops.CODE_ADDRESS, ops.LOAD_SHARED)
-_DISCARDED = Variable("discarded", "private", BOOL)
+
 _OWN_VARIABLE = re.compile(r"(VAR|REACH|REPEAT|ENTRY|NEXT|ROUNDS)\d+", re.ASCII)
 
 
@@ -48,7 +49,8 @@ class Translator:
         self.arrays = Arrays(self)
         self.interface = interface.Interface(self)
         self.variable_types = _variable_types([inst for inst in insts if inst.dest])
-        self._opcodes = {inst.op for inst in insts}
+        self.opcodes = {inst.op for inst in insts}
+        self.discards = Discards(self)
         self._places: dict[Register, Place] = {}
         self._diagnostics: dict[tuple[str, str, int | None], Diagnostic] = {}
         self._depth = 0
@@ -56,6 +58,7 @@ class Translator:
 
     def translate(self) -> Emitted:
         self._clear_shared_lock()
+        self.discards.begin()
         steps = events(self.program)
         for event in steps:
             if event.word == "code":
@@ -114,70 +117,19 @@ class Translator:
 
     @cached_property
     def crosses_lanes(self) -> bool:
-        others = self._opcodes - {ops.SAMPLE, ops.QUERY_LOD}
+        others = self.opcodes - {ops.SAMPLE, ops.QUERY_LOD}
         return any(op.effect is Effect.LANES for op in others)
 
     @cached_property
     def is_ordered(self) -> bool:
         """Whether invocations rely on seeing each other's writes."""
         atomics = (ops.ATOMIC_BUFFER, ops.ATOMIC_GLOBAL)
-        is_wide = (op.base in atomics and op.result.bits == 64 for op in self._opcodes)
-        return not self._opcodes.isdisjoint((ops.BARRIER, ops.MEMORY_BARRIER)) or any(is_wide)
+        is_wide = (op.base in atomics and op.result.bits == 64 for op in self.opcodes)
+        return not self.opcodes.isdisjoint((ops.BARRIER, ops.MEMORY_BARRIER)) or any(is_wide)
 
     @property
     def is_conditional(self) -> bool:
         return self._depth > 0 or self._has_returned
-
-    # Discards. GLSL's would end the lane, so where the quad still needs it, it waits for the end.
-
-    @cached_property
-    def _defers_discard(self) -> bool:
-        needs_quads = any(op.effect is Effect.LANES for op in self._opcodes)
-        is_fragment = self.program.header.stage == "fragment"
-        return (
-            is_fragment
-            and needs_quads
-            and ops.DISCARD in self._opcodes
-            and not self.builder.is_vulkan
-        )
-
-    def discard(self, inst: Inst) -> None:
-        builder = self.builder
-        if self.program.header.stage != "fragment":
-            raise UnsupportedError("only a fragment shader can discard")
-        (condition,) = self.operands(inst)
-        if self._defers_discard:
-            before = builder.load(_DISCARDED.at())
-            builder.store(_DISCARDED.at(), condition if condition.bits else before | condition)
-        elif condition.bits:
-            builder.perform("discard")
-        else:
-            with builder.when(condition):
-                builder.perform("discard")
-
-    def unless_discarded(self, effect: Body) -> Body:
-        if not self._defers_discard:
-            return effect
-        return self._guarded(effect, lambda: ~self.builder.load(_DISCARDED.at()))
-
-    def unless_helper(self, effect: Body) -> Body:
-        """For a loop around an atomic, which has no effect in a helper lane and would never end."""
-        if self.program.header.stage != "fragment":
-            return effect
-        like = self.program.entry.terminator
-        effect = self.unless_discarded(effect)
-        return self._guarded(effect, lambda: ~interface.system_value(self, like, "helper_lane"))
-
-    def _guarded(self, effect: Body, condition: Callable[[], Expr]) -> Body:
-        def guarded(*operands: object, **named: object) -> Expr | None:
-            builder, result = self.builder, None
-            with builder.when(condition()):
-                if (value := effect(*operands, **named)) and value.type is not VOID:
-                    result = builder.local("before", value.type)
-                    builder.store(result, value)
-            return builder.load(result) if result else None
-
-        return guarded
 
     # The walk
 
@@ -238,14 +190,12 @@ class Translator:
 
     def _return(self, is_last: bool) -> None:
         self._has_returned = True
-        if self._defers_discard:
-            with self.builder.when(self.builder.load(_DISCARDED.at())):
-                self.builder.perform("discard")
+        self.discards.before_return()
         if not is_last:
             self.builder.leave("return")
 
     def _clear_shared_lock(self) -> None:
-        is_wide = (op.base is ops.ATOMIC_SHARED and op.result.bits == 64 for op in self._opcodes)
+        is_wide = (op.base is ops.ATOMIC_SHARED and op.result.bits == 64 for op in self.opcodes)
         if self.program.header.stage == "compute" and any(is_wide):
             self.builder.store(memory.SHARED_LOCK.at(), self.builder.number(U32, 0))
             self.builder.perform("barrier")
@@ -283,7 +233,7 @@ _BY_FAMILY: dict[Op, Handler] = {
     **memory.HANDLERS,
     **pictures.HANDLERS,
     **dict.fromkeys(_DESCRIPTORS, lambda shader, inst: shader.operands(inst)[0]),
-    ops.DISCARD: Translator.discard,
+    ops.DISCARD: lambda shader, inst: shader.discards.discard(inst),
     ops.WAVE_OFFSET: lambda shader, inst: shader.builder.number(U32, 0),
 }
 _HANDLERS = {

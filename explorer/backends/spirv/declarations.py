@@ -113,9 +113,7 @@ class Globals:
             module.decorate(id, "BuiltIn", grammar.BUILTINS[BUILTINS[builtin].spirv])
             in_stage = _BUILTIN_CAPABILITIES.get(f"{builtin} {_STAGES[self._header.stage][0]}")
             module.capabilities.add(in_stage or _BUILTIN_CAPABILITIES.get(builtin, "Shader"))
-        if builtin == "helper_lane":
-            module.decorate(id, "Volatile")
-        elif builtin == "depth":
+        if builtin == "depth":
             self._modes.append("DepthReplacing")
         elif builtin == "stencil":
             self._modes.append("StencilRefReplacingEXT")

@@ -95,7 +95,7 @@ CLASSES = _enumerants(
     "UniformConstant Input Uniform Output Workgroup 6 Private Function 11 Image StorageBuffer"
 )
 DECORATIONS = _enumerants("""
-    2 Block 6 ArrayStride 11 BuiltIn 13 NoPerspective Flat Patch 20 Aliased Volatile 23 Coherent
+    2 Block 6 ArrayStride 11 BuiltIn 13 NoPerspective Flat Patch 20 Aliased 23 Coherent
     NonWritable 30 Location 33 Binding DescriptorSet Offset 42 NoContraction
 """)
 BUILTINS = _enumerants("""
