@@ -5,7 +5,7 @@ from explorer.ir.editor import Editor
 from explorer.ir.operands import TRUE
 from explorer.ir.program import Inst, Program
 from explorer.passes.base import Context
-from explorer.passes.gcn.masks.lanes import Reach, Vote, branch_votes, reach
+from explorer.passes.gcn.masks.lanes import Reach, Vote, branch_votes, drop_vote, reach
 from explorer.passes.gcn.masks.predicates import Predicates
 from explorer.passes.gcn.masks.shape import Shape
 from explorer.passes.gcn.masks.two_runs import Obstacle, TwoRuns
@@ -96,6 +96,4 @@ def _convert(editor: Editor, shape: Shape, vote: Vote, need: _Need | None) -> No
             test = editor.insert(branch, ops.QUAD_ANY, test)
             reason = f"only the quad must stay together, for {mention(inst)}"
     editor.retarget(branch, reason, ops.BRANCH, (test,), (vote.some, vote.none))
-    for unused in dict.fromkeys((branch.args[0], vote.vote.id)):
-        if inst_of_vote := editor.get(unused):
-            editor.remove(inst_of_vote, "the branch no longer asks the other lanes")
+    drop_vote(editor, vote)

@@ -6,6 +6,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from explorer.ir import opcodes as ops
+from explorer.ir.editor import Editor
 from explorer.ir.op import Effect
 from explorer.ir.operands import ZERO, Operand, Value
 from explorer.ir.program import Inst, Program
@@ -81,6 +82,13 @@ def branch_votes(program: Program) -> dict[int, Vote]:
         for block, vote in votes.items()
         if uses[vote.vote.id] == uses[vote.branch.args[0]] == 1
     }
+
+
+def drop_vote(editor: Editor, vote: Vote) -> None:
+    """For one of `branch_votes`, once its branch has another condition."""
+    for unused in dict.fromkeys((vote.branch.args[0], vote.vote.id)):
+        if inst := editor.get(unused):
+            editor.remove(inst, "the branch no longer reads this vote")
 
 
 def flag(program: Program, name: str) -> Inst | None:

@@ -4,6 +4,8 @@ GCN compares floats only in the vector unit, so a compiler tests a wave-wide con
 into a mask, and moves a wave-wide value back to a scalar register by reading the first lane.
 """
 
+from functools import cached_property
+
 from explorer.guest.sharps import BufferSharp
 from explorer.ir import opcodes as ops
 from explorer.ir.editor import Editor
@@ -13,7 +15,14 @@ from explorer.ir.program import Inst, Program
 from explorer.ir.types import BOOL
 from explorer.passes.base import Context
 from explorer.passes.gcn.masks.diagrams import ALWAYS, Formula
-from explorer.passes.gcn.masks.lanes import first_lane_among, flag_test, vote_of
+from explorer.passes.gcn.masks.lanes import (
+    Vote,
+    branch_votes,
+    drop_vote,
+    first_lane_among,
+    flag_test,
+    vote_of,
+)
 from explorer.passes.gcn.masks.predicates import CONNECTIVES, Predicates
 
 _PER_LANE = frozenset(
@@ -39,6 +48,23 @@ def remove_uniform_reads(editor: Editor, context: Context) -> None:
             wave.settle_vote(editor.before.definitions[inst.id])
         else:
             wave.settle_read(editor.before.definitions[inst.id])
+    for vote, shared, mask in wave.tests_first:
+        with editor.together():
+            _test_first(editor, vote, shared, mask)
+
+
+def _test_first(editor: Editor, vote: Vote, shared: Operand, mask: Operand) -> None:
+    """Branch on what the lanes share, and then on whether any is enabled."""
+    reason = "the enabled lanes share the condition, but there may be none"
+    first = editor.split_block(vote.branch)
+    branch = editor.terminator(first.targets[0])
+    any_enabled = editor.insert(branch, ops.VOTE_ANY, editor.resolve(mask))
+    editor.retarget(branch, reason, ops.BRANCH, (any_enabled,), (vote.some, vote.none))
+    editor.retarget(first, reason, ops.BRANCH, (editor.resolve(shared),), (branch.block, vote.none))
+    for phi in editor.block(vote.none).phis:
+        operand = phi.args[phi.targets.index(branch.block)]
+        editor.retarget(phi, reason, phi.op, (*phi.args, operand), (*phi.targets, first.block))
+    drop_vote(editor, vote)
 
 
 def _varying(program: Program) -> set[Operand]:
@@ -75,6 +101,8 @@ class _Wave:
         self.definitions = self.program.definitions
         self.predicates = Predicates(self.program)
         self.varying = _varying(self.program)
+        self.tests_first: list[tuple[Vote, Operand, Operand]] = []
+        """Branches on a shared condition under a mask that may be empty, with those two."""
         self.first_exec = ALWAYS
         for name in ("launched", "helper_lane"):
             if test := flag_test(self.program, name):
@@ -92,13 +120,23 @@ class _Wave:
         parts = self._parts_of(vote.args[0])
         if not any(map(self._may_be_shared, parts)):
             return
-        for mask in dict.fromkeys((*map(self.predicates.of, parts[1:]), ALWAYS)):
+        fallback = None
+        for mask, part in ({self.predicates.of(p): p for p in parts[1:]} | {ALWAYS: TRUE}).items():
             encloses = self.predicates.holds(vote.block, condition, mask)
-            if encloses and self._is_occupied(mask, vote.block, self.guards[vote.block]):
-                shared = self._shared(vote.args[0], mask)
-                if shared is not None:
-                    self.editor.replace(vote, shared, "it is the same in all the enabled lanes")
-                    return
+            if not encloses or (cone := self._cone(vote.args[0], mask)) is None:
+                continue
+            if self._is_occupied(mask, vote.block, self.guards[vote.block]):
+                shared = self._copy(vote.args[0], *cone)
+                self.editor.replace(vote, shared, "it is the same in all the enabled lanes")
+                return
+            if mask != condition:
+                fallback = fallback or (part, cone)
+        if fallback and (steering := self._steering.get(vote.block)) and steering.vote is vote:
+            self.tests_first.append((steering, self._copy(vote.args[0], *fallback[1]), fallback[0]))
+
+    @cached_property
+    def _steering(self) -> dict[int, Vote]:
+        return branch_votes(self.program)
 
     def settle_read(self, read: Inst) -> None:
         mask = ALWAYS
@@ -107,10 +145,10 @@ class _Wave:
             if not self._is_occupied(mask, read.block, self.guards[read.block]):
                 self.editor.decline(read, "no lane may be enabled, and then it reads lane 0")
                 return
-        shared = self._shared(read.args[0], mask)
-        if shared is None:
+        if (cone := self._cone(read.args[0], mask)) is None:
             self.editor.decline(read, "the value may differ from lane to lane")
         else:
+            shared = self._copy(read.args[0], *cone)
             self.editor.replace(read, shared, "every lane that it may read has the same value")
 
     def _get(self, operand: Operand) -> Inst | None:
@@ -177,11 +215,6 @@ class _Wave:
 
     # What the lanes of a mask share
 
-    def _shared(self, value: Operand, mask: Formula) -> Operand | None:
-        """An operand that has, in all lanes, the value that those of the mask agree on."""
-        cone = self._cone(value, mask)
-        return None if cone is None else self._copy(value, *cone)
-
     def _cone(
         self, start: Operand, mask: Formula
     ) -> tuple[dict[Operand, Inst], dict[Operand, Operand]] | None:
@@ -238,7 +271,10 @@ class _Wave:
     def _copy(
         self, value: Operand, cone: dict[Operand, Inst], settled: dict[Operand, Operand]
     ) -> Operand:
-        """Compute again, beside the originals, whatever depends on something settled."""
+        """An operand that has, in all lanes, the value that those of the mask agree on.
+
+        Whatever depends on something settled is computed again, beside the original.
+        """
         editor = self.editor
         users: dict[Operand, list[Operand]] = {}
         for inst in cone.values():

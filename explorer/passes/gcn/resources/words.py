@@ -180,10 +180,24 @@ class Words:
         elif inst.op is ops.PACK64:
             low, high, added = self.before_moves(*inst.args)
             return _sum(self._pair(low, high), _Address(None, added))
-        elif stepping := self.stepping(operand):
-            start = self._address(stepping[1], depth - 1)
-            return _sum(start, _Address(None, Linear(), {stepping[0]: stepping[2]}))
+        elif (first := _first_value(editor, inst)) is not None:
+            if stepping := self.stepping(operand) or self.stepping(self._low_twin(inst)):
+                start = self._address(first, depth - 1)
+                return _sum(start, _Address(None, Linear(), {stepping[0]: stepping[2]}))
         return _Address(self.expression(operand), Linear())
+
+    def _low_twin(self, phi: Inst) -> Operand:
+        """A pair of registers has a phi as a whole, and may have one for its low word too."""
+
+        def low_words(inst: Inst) -> dict[int, Linear]:
+            return {
+                at: linear(self.editor, arg)
+                for at, arg in zip(inst.targets, inst.args, strict=True)
+            }
+
+        siblings = self.editor.before.blocks[phi.block].phis
+        words = (each for each in siblings if each.op.result is U32)
+        return next((each.id for each in words if low_words(each) == low_words(phi)), UNDEF)
 
     def _pair(self, low: Operand, high: Operand) -> _Address:
         editor = self.editor
