@@ -128,8 +128,21 @@ def samples(instruction: Instruction) -> bool:
 
 def vector_accesses(instruction: Instruction) -> Accesses:
     """Bit n is VGPR n. These serve guesses only: an image is taken to have two coordinates."""
-    reads, writes = _vector_spans(instruction) if instruction.known else ([], [])
-    return Accesses(_mask(reads), _mask(writes))
+    if not instruction.known:
+        return NO_ACCESSES
+    if instruction.encoding not in ALU_ENCODINGS:
+        return Accesses(*map(_mask, _vector_spans(instruction)))
+    opcode, (results, sources) = instruction.opcode, alu_operands(instruction)
+    reads, writes = _vgprs(sources, opcode.sources), _vgprs(results, opcode.results)
+    return Accesses(reads | writes if opcode.name.startswith(_READ_RESULT) else reads, writes)
+
+
+def _vgprs(codes: tuple[int, ...], letters: str) -> int:
+    mask = 0
+    for code, letter in zip(codes, letters, strict=False):
+        if code >= VGPR:
+            mask |= (1 << DWORDS[letter]) - 1 << code - VGPR
+    return mask
 
 
 Spans = list[tuple[int, int]]
@@ -138,24 +151,17 @@ Spans = list[tuple[int, int]]
 def _mask(spans: Spans) -> int:
     mask = 0
     for first, count in spans:
-        mask |= (1 << count) - 1 << first if first >= 0 else 0
+        mask |= (1 << count) - 1 << first
     return mask
 
 
 def _vector_spans(instruction: Instruction) -> tuple[Spans, Spans]:
     opcode, encoding = instruction.opcode, instruction.encoding
 
-    def spans(firsts: list[int], letters: str) -> Spans:
-        return [(first, DWORDS[letter]) for first, letter in zip(firsts, letters, strict=False)]
-
     def fields(names: str, letters: str) -> Spans:
-        return spans([instruction[name] for name in names.split()], letters)
+        pairs = zip(names.split(), letters, strict=False)
+        return [(instruction[name], DWORDS[letter]) for name, letter in pairs]
 
-    if encoding in ALU_ENCODINGS:
-        results, sources = ([code - VGPR for code in side] for side in alu_operands(instruction))
-        writes = spans(results, opcode.results)
-        also = writes if opcode.name.startswith(_READ_RESULT) else []
-        return spans(sources, opcode.sources) + also, writes
     if encoding is encodings.VINTRP:
         return fields("vsrc", "" if "mov" in opcode.name else "f"), fields("vdst", "f")
     if encoding is encodings.DS:
@@ -169,12 +175,8 @@ def _vector_spans(instruction: Instruction) -> tuple[Spans, Spans]:
     if encoding is encodings.MIMG:
         variants = opcode.name.split("_")[2:]
         count = 2 + instruction["da"] + len(variants) - variants.count("lz") + 3 * ("d" in variants)
-        data = [
-            (
-                instruction["vdata"],
-                4 if "gather" in opcode.name else instruction["dmask"].bit_count(),
-            )
-        ]
+        channels = 4 if "gather" in opcode.name else instruction["dmask"].bit_count()
+        data = [(instruction["vdata"], channels)]
         reads = [(instruction["vaddr"], count if samples(instruction) else 2)]
         return (reads + data, []) if opcode.sources else (reads, data)
     if encoding is encodings.EXP:

@@ -66,7 +66,8 @@ def test_cube_gradients_count_in_the_face():
 
 
 def test_a_gather_gives_four_texels():
-    got, _ = on_texture(sample("gather4_lz v[10:13], v1"), [(0.5, 0.5)], "2d", (2, 2, 1))
+    """Compilers take half a texel off the coordinates of an integer gather, as is done here."""
+    got, _ = on_texture(sample("gather4_lz v[10:13], v1"), [(0.25, 0.25)], "2d", (2, 2, 1))
     assert got[0][:4] == [2, 3, 1, 0]
 
 

@@ -76,7 +76,7 @@ def test_the_table_of_scalar_accesses_agrees_with_the_lifted_ir():
     bits |= {f"s{code}_{code + 1}": 1 << PAIRS + code for code in range(0, 104, 2)}
     bits |= {"vcc": 1 << PAIRS + 106}
     read_all = assemble(
-        ";".join(f"buffer_store_dword v0, off, s[{n}:{n + 3}], 0" for n in range(0, 104, 4))
+        ";".join(f"image_get_resinfo v0, v0, s[{n}:{n + 7}] dmask:0x1" for n in range(0, 104, 8))
         + f"; v_mov_b32 v0, vcc_lo; v_mov_b32 v0, vcc_hi; v_mov_b32 v0, scc; {END}"
     )
     for raw, text in round_trips():
