@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from explorer.engine import diff
 from explorer.engine.selection import Selection
-from explorer.ir.program import Inst, Program
+from explorer.ir.program import Block, Inst, Program
 
 Entry: TypeAlias = diff.BlockPair | diff.Row | Inst
 """A block's label, a line that differs, or a line that is the same on both sides."""
@@ -28,17 +28,31 @@ class Alignment:
         self._label_lines: dict[int, int] = {}
         marks = []
         earlier = before or after
-        for pair in diff.block_pairs(earlier, after):
-            block = pair.after or pair.before
-            assert block is not None
+        pairs = diff.block_pairs(earlier, after)
+        joined = _joined_blocks(pairs)
+        heads = {part.insts[0].id: part for parts in joined.values() for part in parts}
+
+        def label(pair: diff.BlockPair, block: Block) -> None:
             self._label_lines[block.id] = len(self.entries)
             self.entries.append(pair)
             marks.append("-" if pair.after is None else "+" if pair.before is None else " ")
+
+        for pair in pairs:
+            block = pair.after or pair.before
+            assert block is not None
+            if pair.after is None and block.insts[0].id in heads:
+                continue
+            label(pair, block)
             if pair.untouched:
                 self.entries += block.insts
                 marks.append(" " * len(block.insts))
                 continue
+            if parts := joined.get(block.id):
+                insts = (inst for part in (pair.before, *parts) if part for inst in part.insts)
+                pair = pair._replace(before=Block(block.id, tuple(insts), block.address))
             for row in diff.rows(pair, earlier, after):
+                if row.before and (part := heads.get(row.before.id)):
+                    label(diff.BlockPair(part, None), part)
                 self.entries.append(row.after if row.after and row.change == "same" else row)
                 marks.append(diff.MARKS[row.change])
         self.marks = "".join(marks)
@@ -79,6 +93,27 @@ class Alignment:
         later = (start for start in starts if start > line)
         earlier = (start for start in reversed(starts) if start < line)
         return next(later if forward else earlier, None)
+
+
+def _joined_blocks(pairs: list[diff.BlockPair]) -> dict[int, list[Block]]:
+    """The removed blocks whose code went into another, by that block and in its order.
+
+    Listed as part of it, their instructions stand beside themselves and do not appear twice.
+    """
+    homes = {
+        inst.id: pair.before
+        for pair in pairs
+        if pair.after is None and pair.before
+        for inst in pair.before.insts
+    }
+    joined: dict[int, list[Block]] = {}
+    placed: set[int] = set()
+    for pair in pairs if homes else ():
+        for inst in pair.after.insts if pair.after and not pair.untouched else ():
+            if (home := homes.get(inst.id)) and home.id not in placed:
+                placed.add(home.id)
+                joined.setdefault(inst.block, []).append(home)
+    return joined
 
 
 class Span(NamedTuple):

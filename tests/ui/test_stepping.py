@@ -1,6 +1,9 @@
+from threading import Event
+
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
+from explorer.engine.translation import Translation
 from explorer.ui.views.rewrites import DECLINED
 
 
@@ -32,6 +35,18 @@ def test_steps_drive_the_engine_one_pass_at_a_time_and_skip_the_idle_ones(user):
     assert "last step" in user.status
     user.do("First Step")
     assert (user.step, user.status) == ("guest", "")
+
+
+def test_presses_of_step_add_up_while_a_pass_is_running(user, monkeypatch):
+    user.do("Restart")
+    user.do("Step")
+    gate, advance = Event(), Translation.advance
+    monkeypatch.setattr(Translation, "advance", lambda self: gate.wait() and advance(self))
+    for _ in range(3):
+        user.do("Step", wait=False)
+    gate.set()
+    user.settle()
+    assert user.step == "simplify"
 
 
 def test_the_slider_and_the_pass_list_choose_a_step(user):

@@ -1,6 +1,7 @@
 """Changing the pipeline, the IR, the state or the profiles, and translating again."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -17,6 +18,7 @@ from explorer.ui.dialogs.choices import Setting, Switch, ask_settings
 from explorer.ui.dialogs.decode import DecodeForm
 from explorer.ui.dialogs.pipeline import PipelineForm
 from explorer.ui.dialogs.text import TextForm
+from explorer.ui.document import Frame
 from explorer.ui.jobs import explanation
 from explorer.ui.workbench import Workbench
 
@@ -61,7 +63,14 @@ class Experiments:
         ).open()
 
     def edit_ir(self) -> None:
-        frame, selection = self._document.shown, self._document.selection
+        frame = self._document.shown
+        step, show = frame.step, partial(self._edit_ir, frame)
+        self._document.jobs.start(
+            "edit", "Printing the IR", lambda _: format_program(step.program, step.name), show
+        )
+
+    def _edit_ir(self, frame: Frame, text: str) -> None:
+        selection = self._document.selection
         step, jobs = frame.step, self._document.jobs
 
         def apply(text: str) -> None:
@@ -81,7 +90,6 @@ class Experiments:
                 refuse,
             )
 
-        text = format_program(step.program, step.name)
         hint = "The edit becomes a step of its own, and the passes after it run on the result."
         form = TextForm(self._bench.window, f"Edit IR after {step.name}", hint, text, "ir", apply)
         form.closes_itself = False

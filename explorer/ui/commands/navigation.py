@@ -1,6 +1,7 @@
 """Following values, searching, slicing and marking places."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import chain
 
 from explorer.engine import search
@@ -93,13 +94,16 @@ class Navigation:
 
     def list_uses(self) -> None:
         selection, program = self._document.selection, self._document.shown.program
-        if insts := selection.insts_in(program):
-            flow = DataFlow(program)
+        insts = selection.insts_in(program)
+
+        def work(job: Job) -> list[Inst]:
+            flow, own = DataFlow(program), set(insts) if len(insts) > 1 else set()
             uses = dict.fromkeys(use for inst in insts for use in flow.uses(inst))
-            self._list(
-                [use for use in uses if len(insts) == 1 or use not in insts],
-                f"Nothing uses {selection}.",
-            )
+            return [use for use in uses if use not in own]
+
+        if insts:
+            show = partial(self._list, otherwise=f"Nothing uses {selection}.")
+            self._document.jobs.start("search", "Finding uses", work, show)
         else:
             self._bench.say(_SELECT_FIRST)
 

@@ -1,10 +1,12 @@
 """Moving through the passes, and through the rewrites inside one."""
 
 from collections.abc import Callable
+from itertools import islice
 
 from explorer.engine.breakpoints import Breakpoints, Hit
 from explorer.engine.selection import Selection, of_record
 from explorer.engine.timeline import Position, Summary
+from explorer.ui.jobs import Job
 from explorer.ui.workbench import Workbench
 
 _Reach = Callable[[int], Summary]
@@ -16,6 +18,8 @@ class Stepping:
         self._bench = bench
         self._document = bench.document
         self.skips_unchanged = True
+        self._unanswered: tuple[Job | None, int] = None, 0
+        """A job that runs passes for Step, and how often the key has been pressed for it."""
 
     def set_skips_unchanged(self, skips: bool) -> None:
         self.skips_unchanged = skips
@@ -37,10 +41,13 @@ class Stepping:
             document.go_to(Position(index))
             return
         ahead = self._steps_from(index + direction, direction)
+        job, presses = self._unanswered
+        if direction < 0 or job is None or job is not document.jobs.running.get("move"):
+            presses = 0
 
         def find(reach: _Reach) -> _Arrival:
             stops = (n for n in ahead if not self.skips_unchanged or reach(n).eventful)
-            return Position(next(stops, ahead[-1])), None
+            return Position(next(islice(stops, presses, None), ahead[-1])), None
 
         if not ahead:
             self._bench.say(f"This is the {'last' if direction > 0 else 'first'} step.")
@@ -48,6 +55,7 @@ class Stepping:
             document.go_to(find(lambda n: timeline.summaries[max(n, 0)])[0])
         else:
             document.seek(find)
+            self._unanswered = document.jobs.running["move"], presses + 1
 
     def step_rewrite(self, direction: int) -> None:
         """Goes into the pass that is shown, and on into the next one when that is used up."""

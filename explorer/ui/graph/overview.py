@@ -14,6 +14,8 @@ from explorer.graph.scene import Scene, Spot
 
 MAX_EDGES = 1500
 """With more in view, an edge is shorter than a pixel or lost among the others."""
+MAX_EXACT = 100
+"""With more blocks lit, the lines within one are too small to tell apart."""
 
 
 class Overview:
@@ -23,7 +25,7 @@ class Overview:
             QRectF(x, y, right - x, foot - y) for x, y, right, foot in scene.layout.blocks
         ]
         self._segments: dict[int, list[QLineF]] = {}
-        self._holding: dict[Focus, dict[int, list[QRectF]]] = {}
+        self._holding: dict[Focus, dict[int, list[int]]] = {}
 
     def paint(
         self, painter: QPainter, look: Look, area: Rect, outlined: bool, most_edges: int = MAX_EDGES
@@ -43,7 +45,9 @@ class Overview:
         for block in self.scene.blocks.touching(area):
             dimmed = bool(kept) and block not in kept
             groups[self.scene.graph.blocks[block].mark, dimmed].append(self._blocks[block])
-            lit_lines += lit.get(block, ())
+            if lines := lit.get(block):
+                runs = [[line] for line in lines] if len(lit) < MAX_EXACT else [lines]
+                lit_lines += (self._span(block, run) for run in runs)
         for key in sorted(groups, key=lambda key: key[0] in LINE_SIGNS):
             ink, fill = _block_colours(look, *key)
             _paint_rects(painter, groups[key], ink, fill if outlined else ink)
@@ -65,16 +69,17 @@ class Overview:
             if rect.height() >= room.height() and rect.width() >= room.horizontalAdvance(title):
                 painter.drawText(QPointF(rect.left(), rect.top() + room.ascent()), title)
 
-    def _lines_holding(self, focus: Focus) -> dict[int, list[QRectF]]:
+    def _lines_holding(self, focus: Focus) -> dict[int, list[int]]:
         """By block."""
         if focus in self._holding:
             return self._holding[focus]
-        found: dict[int, list[QRectF]] = {}
-        for index, block in enumerate(self.scene.graph.blocks if focus else ()):
-            for number in compress(count(), map(focus.holds, block.lines)):
-                rect = self.scene.spot_rect(Spot(index, number))
-                found.setdefault(index, []).append(qt_rect(rect))
-        return found
+        blocks = enumerate(self.scene.graph.blocks if focus else ())
+        found = ((n, list(compress(count(), map(focus.holds, b.lines)))) for n, b in blocks)
+        return {block: lines for block, lines in found if lines}
+
+    def _span(self, block: int, lines: list[int]) -> QRectF:
+        first, last = (self.scene.spot_rect(Spot(block, lines[n])) for n in (0, -1))
+        return qt_rect(first._replace(bottom=last.bottom))
 
     def _paint_loops(self, painter: QPainter, look: Look, area: Rect) -> None:
         tint = QColor(look.palette.back_edge)

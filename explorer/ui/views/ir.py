@@ -123,6 +123,8 @@ class IrPanel(CodePanel):
         unlike = format_inst(other) if other and mark == "~" else ""
         dim = bool(document.slice) and inst.id not in document.slice.values
         note = self._note(inst, side)
+        if mark == "~" and not other and not note[0]:
+            note = self._moved_note(inst, side), "muted"
         return Cell(format_inst(inst), "ir", mark, self._fill(inst), dim, *note, unlike)
 
     def _fill(self, inst: Inst) -> str:
@@ -144,6 +146,13 @@ class IrPanel(CodePanel):
             return "side effect", "removed"
         notes = (mark.note for mark in self.document.bookmarks if mark.selection.value == inst.id)
         return next(notes, "") if side == AFTER else "", "accent"
+
+    def _moved_note(self, inst: Inst, side: int) -> str:
+        alignment = self._frame.alignment
+        elsewhere = at(inst.id).inst_in(
+            (alignment.after, alignment.before or alignment.after)[side]
+        )
+        return f"{('to', 'from')[side]} b{elsewhere.block}" if elsewhere else ""
 
     def _flag(self, inst: Inst) -> tuple[str, str]:
         if inst.id in self.document.breakpoints.values:

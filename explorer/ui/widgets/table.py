@@ -110,6 +110,7 @@ class Table(QTableView, Generic[Item]):
         for index, column in enumerate(columns):
             if column.stretch:
                 header.setSectionResizeMode(index, QHeaderView.ResizeMode.Stretch)
+        self._fit_columns()
         self.pressed.connect(lambda index: self.choose(index.row()))
 
     def show_items(self, items: Sequence[Item], message: str = "") -> None:

@@ -1,14 +1,19 @@
 """What a step did, in sum."""
 
+import re
 from collections import Counter
+from collections.abc import Sequence
 from functools import partial
 
 from explorer.engine.selection import of_record
 from explorer.engine.timeline import GUEST, Position
+from explorer.ir.journal import Declined, Rewrite
 from explorer.ui.views.inspector.sheet import MOST_LISTED, Sheet
 from explorer.ui.views.passes import VERDICTS
 from explorer.ui.views.rewrites import DECLINED, EFFECTS
 from explorer.ui.widgets.plain import counted
+
+_PARTICULARS = re.compile(r"%\d+|\bb\d+|0x[\da-f]+")
 
 
 def write_step(sheet: Sheet) -> None:
@@ -64,20 +69,27 @@ def _write_changes(sheet: Sheet) -> None:
 
 def _write_reasons(sheet: Sheet) -> None:
     journal, index = sheet.frame.step.journal, sheet.frame.position.step
-    reasons = Counter(rewrite.reason for rewrite in journal.rewrites)
-    firsts = {each.reason: n for n, each in reversed(list(enumerate(journal.rewrites)))}
 
-    def first_rewrite(reason: str) -> str:
-        rewrite = firsts[reason]
-        return sheet.jump(reason, of_record(journal.rewrites[rewrite]), Position(index, rewrite))
+    def rewrite_link(n: int) -> str:
+        rewrite = journal.rewrites[n]
+        return sheet.jump(rewrite.reason, of_record(rewrite), Position(index, n))
 
-    if reasons:
-        sheet.heading("Reasons")
-        common = reasons.most_common(MOST_LISTED)
-        sheet.table((sheet.coloured(f"{n:,}"), first_rewrite(reason)) for reason, n in common)
-    if declined := Counter(each.reason for each in journal.declined):
-        sheet.heading("Declined")
-        sheet.table(
-            (sheet.coloured(f"{n:,}"), sheet.link(reason, partial(sheet.open_list, DECLINED)))
-            for reason, n in declined.most_common(MOST_LISTED)
-        )
+    def declined_link(n: int) -> str:
+        return sheet.link(journal.declined[n].reason, partial(sheet.open_list, DECLINED))
+
+    for heading, kinds, link in (
+        ("Reasons", _commonest(journal.rewrites), rewrite_link),
+        ("Declined", _commonest(journal.declined), declined_link),
+    ):
+        if kinds:
+            sheet.heading(heading)
+            sheet.table((sheet.coloured(f"{count:,}"), link(first)) for first, count in kinds)
+
+
+def _commonest(records: Sequence[Rewrite | Declined]) -> list[tuple[int, int]]:
+    """The index of the first of each kind, and their number. Names and addresses do not count."""
+    firsts: dict[str, int] = {}
+    kinds = (_PARTICULARS.sub("", record.reason) for record in records)
+    return Counter(firsts.setdefault(kind, n) for n, kind in enumerate(kinds)).most_common(
+        MOST_LISTED
+    )
