@@ -4,8 +4,10 @@ import pytest
 
 from explorer.engine.descriptor_tree import descriptor_tree
 from explorer.engine.descriptors import descriptor_json, descriptor_views, info_json
+from explorer.engine.translation import Translation
 from explorer.engine.why import explain_descriptor
 from explorer.execute.interpreter import interpret
+from explorer.guest.shader import UsageSlot
 from explorer.guest.sharps import ImageSharp, SamplerSharp
 from explorer.guest.state import Region, State, Texture
 from tests.frontends.gcn.running import MODE, f32, pack, unpack, v_sharp
@@ -370,3 +372,23 @@ def test_a_typed_buffer_is_read_and_written_raw(data_format, number_format, data
     assert written[4:][: len(data)] == ([0x8001_7FFF] if number_format == 1 else data)
     info = info_json(final(translation).facts)
     assert info["pack_10_11_11"] == info["unpack_10_11_11"] == (data_format in (6, 7))
+
+
+def test_a_buffer_that_adds_the_lane_is_no_constant_buffer():
+source = (
+        f"buffer_load_dword v1, off, s[0:3], 0; s_load_dwordx4 s[8:11], s[4:5], 0x0; {STORE};"
+        "s_endpgm"
+)
+    state = state_with()
+    kinds = []
+    for word3 in (0x27FAC, 0x27FAC | 1 << 23):
+        user_data = (*v_sharp(TABLE, 4, 16, word3), *state.user_data[4:])
+        kinds.append(summary(translate(source, state=state._replace(user_data=user_data)))[0][0])
+    assert kinds == ["constant_buffer", "storage_buffer"]
+
+
+def test_a_row_names_the_usage_slot_that_it_comes_through():
+    shader = traced(f"{STORE_0}; s_load_dwordx4 s[8:11], s[4:5], 0x0; {STORE}").shader
+    slots = (UsageSlot("writable_resource", 3, 0, 4), UsageSlot("srt", 0, 4, 2))
+    notes = [row.note for row in final(Translation(shader._replace(usage_slots=slots))).descriptors]
+    assert notes == ["usage slot: writable_resource 3", "usage slot: srt 0"]

@@ -21,12 +21,12 @@ _CARRIERS = _LANE_WISE | {ops.WHOLE_QUADS, ops.PACK64, ops.LOW32, ops.HIGH32}
 def convert_lane_masks(editor: Editor, context: Context) -> None:
     """Follow each lane's bit back through the mask logic to the ballot that made it.
 
-    A mask that is also used as a number stays, beside the booleans.
+    A mask that is also used as a number stays a ballot, beside the booleans.
     """
     if not editor.header.whole_wave:
         return
     bits = _Bits(editor)
-    tests = list(editor.walk(ops.LANE_BIT, ops.FIRST_LANE, ops.IEQ, ops.INE))
+    tests = list(editor.walk(ops.LANE_BIT, ops.IEQ, ops.INE))
     masks = _masks(editor)
     with editor.together():
         for inst in tests:
@@ -36,10 +36,9 @@ def convert_lane_masks(editor: Editor, context: Context) -> None:
                     editor.replace(inst, bits.of(inst.args, inst), reason)
                 else:
                     editor.decline(inst, "the mask is a number that no ballot made")
-            elif inst.op is ops.FIRST_LANE:
-                _ballot_afresh(editor, bits, inst)
             elif inst.op.variant is U64 and not masks.isdisjoint(inst.args):
                 _compare_by_vote(editor, bits, inst)
+        _ballot_afresh(editor, bits, masks)
         bits.complete_phis()
         _vote_at_each_branch(editor)
 
@@ -72,11 +71,42 @@ def _masks(editor: Editor) -> set[Operand]:
     return masks
 
 
-def _ballot_afresh(editor: Editor, bits: "_Bits", inst: Inst) -> None:
-    """The passes that follow can then tell which lanes the first is one of."""
-    if bits.can_follow(inst.args) and not operands_of(editor, inst.args[0], ops.BALLOT[U64]):
-        ballot = editor.insert(inst, ops.BALLOT[U64], bits.of(inst.args, inst))
-        editor.rewrite(inst, "the mask is the ballot of each lane's bit", ops.FIRST_LANE, ballot)
+def _ballot_afresh(editor: Editor, bits: "_Bits", masks: set[Operand]) -> None:
+    """A mask that is read as a number is made where it is read, so that its history can go."""
+    readers = [
+        inst
+        for inst in editor.walk(ops.FIRST_LANE, ops.LOW32, ops.HIGH32)
+        if inst.args[0] in masks and not operands_of(editor, inst.args[0], ops.BALLOT[U64])
+    ]
+    pure = _only_of_ballots(editor, masks) if readers else set()
+    ballots: dict[tuple[Operand, int], Value] = {}
+    for inst in readers:
+        if inst.args[0] in pure or (inst.op is ops.FIRST_LANE and bits.can_follow(inst.args)):
+            if (key := (inst.args[0], inst.block)) not in ballots:
+                ballots[key] = editor.insert(inst, ops.BALLOT[U64], bits.of(inst.args, inst))
+            editor.rewrite(inst, "the mask is the ballot of each lane's bit", inst.op, ballots[key])
+
+
+def _only_of_ballots(editor: Editor, masks: set[Operand]) -> set[Operand]:
+    """The masks that no number flows into."""
+    program = editor.before
+    mixed = [
+        inst
+        for inst in program.definitions.values()
+        if inst.id in masks
+        and inst.op.base is not ops.BALLOT
+        and any(
+            each not in masks and _constant((each,)) is None
+            for each in inst.args[inst.op.base is ops.SELECT :]
+        )
+    ]
+    pure = masks - {inst.id for inst in mixed}
+    for inst in mixed:
+        for user in program.users.get(inst.id, ()):
+            if user.id in pure:
+                pure.remove(user.id)
+                mixed.append(user)
+    return pure
 
 
 def _compare_by_vote(editor: Editor, bits: "_Bits", inst: Inst) -> None:

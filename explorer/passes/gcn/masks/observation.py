@@ -122,7 +122,7 @@ class Observation:
                     )
         # The loop's conditions speak of one iteration, and say nothing of the one before.
         changing = {
-            a for a in logic.atoms[where] if block in shape.loops[predicates.atom_blocks[a]]
+            a for a in logic.atoms[where] if shape.is_inside(predicates.atom_blocks[a], block)
         }
         return logic.exists(where, changing)
 

@@ -145,8 +145,8 @@ class Predicates:
             block = shape.order[position]
             self._visit(block)
             position += 1
-            for header in reversed(shape.loops[block]):
-                if shape.last[header] == block and self._refute(header):
+            for header in shape.ending.get(block, ()):
+                if self._refute(header):
                     position = shape.position[header]
                     self._known.clear()
                     break

@@ -20,37 +20,71 @@ class Shape:
             for target in flow.successors[block]:
                 if flow.rank[target] <= flow.rank[block] and flow.dominates(target, block):
                     self.latches.setdefault(target, []).append(block)
-        self.loops: dict[int, tuple[int, ...]] = dict.fromkeys(flow.order, ())
-        """The headers of the loops that each block is in, outermost first."""
-        for header in sorted(self.latches, key=flow.rank.__getitem__):
-            for block in self._body(header):
-                self.loops[block] += (header,)
-        self.order = sorted(flow.order, key=self._nesting)
+        self.outer = self._find_loops()
+        """The header of the innermost loop around a block, other than one that it heads."""
+        self.order = self._nested_order()
         """Forward edges go forward in this order, and each loop's blocks stand together."""
         self.position = {block: index for index, block in enumerate(self.order)}
-        self.last = {header: block for block in self.order for header in self.loops[block]}
+        self.last: dict[int, int] = {}
         """The last block of each loop."""
+        for block in reversed(self.order):
+            if block in self.latches:
+                self.last.setdefault(block, block)
+            if block in self.outer:
+                self.last.setdefault(self.outer[block], self.last.get(block, block))
+        self.ending: dict[int, list[int]] = {}
+        """The loops that end with a block, innermost first."""
+        for header in sorted(self.latches, key=self.position.__getitem__, reverse=True):
+            self.ending.setdefault(self.last[header], []).append(header)
 
     def goes_back(self, source: int, target: int) -> bool:
         return self.position[target] <= self.position[source]
 
+    def loop_of(self, block: int) -> int | None:
+        """The header of the innermost loop that a block is in."""
+        return block if block in self.latches else self.outer.get(block)
+
+    def is_inside(self, block: int, header: int) -> bool:
+        position = self.position
+        return (
+            header in self.last
+            and position[header] <= position[block] <= position[self.last[header]]
+        )
+
     def only_skips(self, block: int, taken: int, other: int) -> bool:
         """Whether every loop still ends if a block's branch always goes the one way."""
-        if not self.loops[block]:
+        if (header := self.loop_of(block)) is None:
             return True
-        stays = self.loops[block][-1] in self.loops[other] and not self.goes_back(block, taken)
+        stays = self.is_inside(other, header) and not self.goes_back(block, taken)
         return stays and other in self.flow.frontiers[taken]
 
-    def _body(self, header: int) -> set[int]:
-        body, pending = {header}, list(self.latches[header])
-        while pending:
-            if (block := pending.pop()) not in body and block in self.flow.rank:
-                body.add(block)
-                pending += self.flow.predecessors[block]
-        return body
+    def _find_loops(self) -> dict[int, int]:
+        """Inner loops come first, and from then on their headers stand for them."""
+        flow = self.flow
+        outer: dict[int, int] = {}
+        absorbed: dict[int, int] = {}
+        for header in sorted(self.latches, key=flow.rank.__getitem__, reverse=True):
+            pending = list(self.latches[header])
+            while pending:
+                block, passed = pending.pop(), []
+                while block in absorbed:
+                    passed.append(block)
+                    block = absorbed[block]
+                absorbed.update(dict.fromkeys(passed, block))
+                if block != header and block in flow.rank:
+                    outer[block] = absorbed[block] = header
+                    pending += flow.predecessors[block]
+        return outer
 
-    def _nesting(self, block: int) -> list[int]:
-        return [self.flow.rank[each] for each in (*self.loops[block], block)]
+    def _nested_order(self) -> list[int]:
+        members: dict[int | None, list[int]] = {}
+        for block in reversed(self.flow.order):
+            members.setdefault(self.outer.get(block), []).append(block)
+        order, pending = [], members[None]
+        while pending:
+            order.append(pending.pop())
+            pending += members.get(order[-1], ())
+        return order
 
     @cached_property
     def live(self) -> dict[int, set[Operand]]:

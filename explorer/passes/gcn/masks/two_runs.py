@@ -69,15 +69,18 @@ class _Frontier:
         if block in self._passed_exits:
             return False
         self._passed_exits.add(block)
-        self._unfinished.update(self.shape.loops[block])
+        header = self.shape.loop_of(block)
+        while header is not None and header not in self._unfinished:
+            self._unfinished.add(header)
+            header = self.shape.outer.get(header)
         return True
 
     def add(self, edges: Sequence[_Edge]) -> None:
         shape = self.shape
         for source, target, lane in edges:
             due: float = shape.position.get(target, len(shape.order))
-            if target in shape.loops[source]:
-                due = shape.position[shape.last[target]] + 1 / (1 + len(shape.loops[target]))
+            if shape.is_inside(source, target):
+                due = shape.position[shape.last[target]] + 1 / (2 + due)
             self.wait((due, target), self.lanes.cross(source, target, lane))
 
     def wait(self, turn: _Turn, lane: Lane) -> None:

@@ -261,7 +261,7 @@ class _Wave:
             ):
                 # In the iteration before, the mask may have had other lanes.
                 blocks = (predicates.atom_blocks[atom] for atom in predicates.logic.atoms[lanes])
-                known = ALWAYS if any(inst.block in shape.loops[b] for b in blocks) else lanes
+                known = ALWAYS if any(shape.is_inside(b, inst.block) for b in blocks) else lanes
             inputs.append((operand, known))
         if inst.op.base is ops.PHI:
             fork = self.program.blocks[shape.flow.immediate_dominator[inst.block]].terminator

@@ -34,7 +34,7 @@ def track_buffers(editor: Editor, context: Context) -> None:
     sources: dict[object, list[Inst]] = {}
     for use, traced in accesses:
         sources.setdefault(traced.source or traced.sharp.args, []).append(use)
-    rows = {source: _row(users) for source, users in sources.items()}
+    rows = {source: _row(users, sharps[users[0].args[0]]) for source, users in sources.items()}
     # The trace of one buffer may lead through a load from another, so rewriting comes last.
     plans = []
     with editor.together():
@@ -55,9 +55,11 @@ def track_buffers(editor: Editor, context: Context) -> None:
         tracker.finish()
 
 
-def _row(uses: list[Inst]) -> Descriptor:
+def _row(uses: list[Inst], traced: Traced | None) -> Descriptor:
     if any(use.op.effect is Effect.WRITES for use in uses):
         return Descriptor("storage_buffer", None, written=True)
+    if traced and any(each.add_lane or each.swizzle for each in known_sharps(traced, 1, 3)):
+        return Descriptor("storage_buffer", None)
     offsets = [
         use.args[1] if not use.attrs.roles and use.attrs["bits"] == 32 else None for use in uses
     ]

@@ -28,6 +28,15 @@ def either(labels: Sequence[str]) -> str:
     return _ARROW.join((*shared, " or ".join(choices)))
 
 
+def first_register(words: Sequence[Expression | str]) -> Expression | str | None:
+    """The user-data register that the way to some words starts at, if there is one."""
+    while sources := [source for word in words for source in _sources(word)]:
+        if sources[0][0] == ops.USER_DATA.name:
+            return sources[0][1]
+        words = sources[0][1:]
+    return None
+
+
 def _sources(expression: Expression | str) -> list[_Part]:
     if not isinstance(expression, tuple):
         return []

@@ -128,10 +128,17 @@ class Tracker:
             source=traced.source,
             count=len(traced.values),
             status="ambiguous" if several else "resolved",
-            note="; ".join(dict.fromkeys(filter(None, (row.note, *notes)))),
+            note="; ".join(dict.fromkeys(filter(None, (row.note, self._usage(traced), *notes)))),
         )
         number = self._add(key, traced, use, row)
         return self.editor.insert(use, op, self._entry(traced), row=number)
+
+    def _usage(self, traced: Traced) -> str:
+        """What a PS4 shader's usage slots call the user data that a descriptor starts from."""
+        slots = self.context.usage_slots
+        register = labels.first_register(traced.source.words) if traced.source and slots else None
+        found = (slot for slot in slots if slot.first_register == register)
+        return next((f"usage slot: {slot.kind} {slot.api_slot}" for slot in found), "")
 
     def _add(self, key: object, traced: Traced, use: Inst, row: Descriptor) -> int:
         if key not in self.rows:

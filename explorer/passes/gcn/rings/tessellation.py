@@ -174,7 +174,7 @@ def _add_barriers(editor: Editor) -> None:
     shape = Shape(program)
     stored, place = False, None
     for block in shape.order:
-        all_pass = not shape.deciders[block] and not shape.loops[block]
+        all_pass = not shape.deciders[block] and shape.loop_of(block) is None
         for inst in program.blocks[block].insts:
             if all_pass and inst.op.base is not ops.PHI:
                 place = inst
