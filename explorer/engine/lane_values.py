@@ -32,7 +32,7 @@ def run_lane(
     translation: Translation, program: Program, lane: int, state: State | None = None
 ) -> LaneRun:
     """`lane` counts invocations. Without a `state`, the inputs are the first of a check."""
-    made_up = state is None and not is_runnable(translation.shader.state)
+    made_up = state is None and not is_runnable(translation)
     state = state or next(trials(translation)).state
     values: dict[Value, int | tuple[int, ...]] = {}
     undefined: dict[Value, bool] = {}

@@ -1,5 +1,6 @@
 """What outlives a batch of lanes: memory, textures, outputs, and what the run had to report."""
 
+from collections.abc import Hashable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -77,7 +78,7 @@ class World:
         """Why the run ended early."""
         self.erratic: Diagnostic | None = None
         """The first undefined branch or address, after which no result is certain."""
-        self._diagnostics: dict[tuple[str, int | None], Diagnostic] = {}
+        self._diagnostics: dict[tuple[str, Hashable], Diagnostic] = {}
 
     @cached_property
     def translator_buffers(self) -> dict[str, Storage]:
@@ -99,11 +100,13 @@ class World:
         marks = self.outputs.get(DISCARDED) or DISCARDED.new_storage(self.launch.invocations)
         return marks.words().value.astype(bool)
 
-    def report(self, severity: Severity, code: str, inst: Inst, message: str) -> Diagnostic:
-        """Only the first report of a kind at a guest instruction is kept."""
+    def report(
+        self, severity: Severity, code: str, inst: Inst, message: str, about: Hashable = None
+    ) -> Diagnostic:
+        """Only the first report of a kind is kept for what it is about, or else for its address."""
         diagnostic = Diagnostic(severity, code, inst.address, message, inst.id)
         place = ~inst.id if inst.address is None else inst.address
-        return self._diagnostics.setdefault((code, place), diagnostic)
+        return self._diagnostics.setdefault((code, place if about is None else about), diagnostic)
 
     @property
     def diagnostics(self) -> tuple[Diagnostic, ...]:

@@ -9,7 +9,6 @@ from explorer.execute.invention.inputs import invent_inputs
 from explorer.execute.invention.inventor import invent_state
 from explorer.execute.invention.numbers import Numbers
 from explorer.execute.invention.purposes import purposes
-from explorer.guest.state import State
 from explorer.ir.op import Effect, Op
 from explorer.ir.program import Program
 from explorer.passes import common
@@ -18,8 +17,11 @@ _INSTRUCTIONS_PER_SIZE = 8
 _LEAST_INSTRUCTIONS = 30_000
 
 
-def is_runnable(state: State) -> bool:
-    """Whether a state says what to run on, and not only how the shader was set up."""
+def is_runnable(translation: Translation) -> bool:
+    """Whether the state says what to run on, and not only how the shader was set up."""
+    state = translation.shader.state
+    if translation.header.driver == "cuda" and 0 not in state.constant_buffers:
+        state = state._replace(memory=())  # a cubin's own variables, without the parameters
     return bool(state.memory or state.inputs or state.groups or state.vertices or state.pixels)
 
 
@@ -29,7 +31,7 @@ def trials(translation: Translation, seed: int = 0, wary: bool = False) -> Itera
     They are made for a simplified step, or, if `wary` of the passes, for the first in SSA form.
     """
     shader = translation.shader
-    if is_runnable(shader.state):
+    if is_runnable(translation):
         yield Trial(shader.state, shader.code)
         return
     rows = translation.step().program.descriptors

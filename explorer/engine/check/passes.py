@@ -73,7 +73,7 @@ def check(
         tuple(verdicts),
         difference,
         tuple(trial.state for trial in tried),
-        not is_runnable(translation.shader.state),
+        not is_runnable(translation),
         tuple(sorted((block.id, block.address) for block in blocks)),
         starts[0].diagnostics,
     )
@@ -90,7 +90,7 @@ def _choose(
     unreached = set(program.flow.order)
     good: list[tuple[Trial, World]] = []
     poor: list[tuple[Trial, World]] = []
-    for wary in (False,) if is_runnable(translation.shader.state) else (False, True):
+    for wary in (False,) if is_runnable(translation) else (False, True):
         for trial in islice(trials(translation, seed, wary), 0 if good else _ATTEMPTS * tries):
             poll()
             world = trial.run(program)

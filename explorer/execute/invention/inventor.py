@@ -109,12 +109,10 @@ class _Inventor:
         )
 
     def _keep_constants(self, known: State) -> None:
-        """An emulator's cache has zeros for the words that it never looked at."""
         for slot, data in known.constant_buffers.items():
-            words = np.frombuffer(data[: len(data) & ~3], np.uint32).tolist()
-            for index, word in enumerate(words):
-                if word or slot == self.driver.literal_cbuf:
-                    self.state.settle_constants(slot, 4 * index, word)
+            self.state.settle_constants(slot, 0, *np.frombuffer(data[: len(data) & ~3], np.uint32))
+        for (slot, offset), word in known.constant_words.items():
+            self.state.settle_constants(slot, offset, word)
 
     def _follow_conventions(self) -> None:
         header, world = self.program.header, self.state.world

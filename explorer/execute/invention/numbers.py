@@ -79,6 +79,7 @@ class Numbers:
             Kind.HALVES: lambda: self.floats(2 * count).astype("f2").view("u4"),
             Kind.DOUBLE_HIGH: lambda: self.floats(count).view("u8") >> 32,
             Kind.COMPARED: lambda: self._compared(count),
+            Kind.SHIFT: lambda: whole(1, 16, count),
             Kind.INDEX: lambda: whole(0, self.mood.indexes, count),
             Kind.LOOP_COUNT: lambda: whole(laps.start, laps.stop, count),
         }

@@ -10,6 +10,7 @@ from explorer.ir.program import Program
 
 BUFFER_SIZE = 1 << 14
 BUFFER_ADDRESSES = [(number + 1 << 20) + 16 * (number % 5) for number in range(64)]
+_END_OF_BUFFERS = BUFFER_ADDRESSES[-1] + BUFFER_SIZE
 _CONSTANT_SLOTS = range(18)
 _CONSTANT_SIZE = 1 << 16
 _CONSTANT_SLACK = 256
@@ -22,11 +23,13 @@ class OpenState:
     def __init__(self, program: Program, known: State, numbers: Numbers, code: bytes) -> None:
         filler = numbers.floats(_CONSTANT_SIZE).astype(np.float32).tobytes()
         slots = _CONSTANT_SLOTS if program.header.isa == "maxwell" else ()
+        self._buffers = tuple(
+            Region(address, filler[52 * number :][:BUFFER_SIZE])
+            for number, address in enumerate(BUFFER_ADDRESSES)
+        )
+        self._kept = tuple(each for each in known.memory if each.address >= _END_OF_BUFFERS)
         self._start = known._replace(
-            memory=tuple(
-                Region(address, filler[52 * number :][:BUFFER_SIZE])
-                for number, address in enumerate(BUFFER_ADDRESSES)
-            ),
+            memory=self._buffers + self._kept,
             constant_buffers={slot: filler[4096 * (slot + 1) :][:_CONSTANT_SIZE] for slot in slots},
         )
         self._known = known
@@ -75,7 +78,7 @@ class OpenState:
         registers = range(max([_USER_REGISTERS - 1, *self.user_data]) + 1)
         return self._known._replace(
             constant_buffers=constants,
-            memory=tuple(map(memory.current, self._start.memory[:used])),
+            memory=tuple(map(memory.current, self._buffers[:used])) + self._kept,
             textures=self.world.state.textures,
             user_data=None
             if self.world.constants

@@ -20,6 +20,7 @@ class Kind(IntEnum):
     HALVES = auto()
     DOUBLE_HIGH = auto()
     COMPARED = auto()
+    SHIFT = auto()
     INDEX = auto()
     LOOP_COUNT = auto()
     POINTER_HIGH = auto()
@@ -56,6 +57,10 @@ _INDEXED: dict[Op, slice] = {
     **dict.fromkeys((ops.LOAD_BUFFER, ops.STORE_BUFFER, ops.ATOMIC_BUFFER), slice(1, 2)),
     **dict.fromkeys((ops.LOAD_FORMATTED, ops.STORE_FORMATTED, ops.LOAD_POINTER), slice(1, 2)),
     ops.LOAD_CONSTANT: slice(2),
+}
+_SHIFTS: dict[Op, slice] = {
+    **dict.fromkeys((ops.SHL, ops.SHR, ops.BIT_EXTRACT), slice(1, None)),
+    ops.BIT_INSERT: slice(2, None),
 }
 _COMPARISONS = (ops.IEQ, ops.INE, ops.ILT, ops.ILE, ops.IGT, ops.IGE)
 _BIT_USERS = (
@@ -116,6 +121,7 @@ def _seeds(inst: Inst, in_loop: bool) -> Iterator[tuple[Half, Purpose]]:
         yield (inst.args[0], 0), Purpose(Kind.HALVES)
     elif F64 in inst.op.operands:
         yield from (((arg, 1), Purpose(Kind.DOUBLE_HIGH)) for arg in inst.args)
+    yield from (((arg, 0), Purpose(Kind.SHIFT)) for arg in inst.args[_SHIFTS.get(op, slice(0))])
     whole = [arg for role, arg in inst.named.items() if inst.op.roles[role] is not F32]
     for index in (*inst.args[_INDEXED.get(op, slice(0))], *whole):
         yield (index, 0), Purpose(Kind.INDEX)

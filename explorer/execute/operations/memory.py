@@ -49,15 +49,15 @@ def _in_memory(machine: Machine, address: Array, size: int) -> Place:
 
 
 def _constant(
-    machine: Machine, _: Inst, address: Sequence[Tracked], __: object, size: int
+    machine: Machine, inst: Inst, address: Sequence[Tracked], _: object, size: int
 ) -> list[Place]:
-    slot, offset = address
-    return [
-        _in_storage(machine.world.constants.get(number, _NO_CONSTANTS), offset.value, size).only(
-            lanes
-        )
-        for number, lanes in machine.cases(slot.value)
-    ]
+    (slot, offset), places = address, []
+    for number, lanes in machine.cases(slot.value):
+        if (storage := machine.world.constants.get(number)) is None:
+            message = f"the state has no constant buffer {number}; it reads as zeros"
+            machine.world.report("warning", "missing-constants", inst, message, about=number)
+        places.append(_in_storage(storage or _NO_CONSTANTS, offset.value, size).only(lanes))
+    return places
 
 
 def _global(

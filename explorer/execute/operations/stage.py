@@ -69,7 +69,8 @@ def _load_input(machine: Machine, inst: Inst) -> Tracked:
     for name, component, lanes in _words(machine, inst, roles):
         given = machine.world.state.inputs.get(name)
         if given is None or not given.rows:
-            machine.world.report("warning", "missing-input", inst, f"the state has no input {name}")
+            message = f"the state has no input {name}"
+            machine.world.report("warning", "missing-input", inst, message, about=name)
             continue
         value = _given(machine, name, component, _input_rows(machine, name, roles)).view("f4")
         for role, bit in (("offset_x", 1), ("offset_y", 2)):
