@@ -115,6 +115,11 @@ def test_constants_past_the_end_are_zero():
     assert words(compute(body, threads=4, constant_buffers={3: pack([7, 8])})) == [7, 8, 0, 0]
 
 
+def test_a_constant_buffer_that_the_state_lacks_is_reported_once():
+    body = "%a = load_constant 3, 0\n%b = load_constant 3, 4\nstore_global %result, %b"
+    assert codes(compute(body)) == ["missing-constants"]
+
+
 def test_a_write_outside_the_state_is_reported_and_changes_nothing():
     results = compute("store_global %datum, 1", threads=3, data=[0, 0])
     assert codes(results) == ["lost-write"]
