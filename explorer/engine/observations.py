@@ -35,7 +35,7 @@ def of_check(report: Report) -> list[Observation]:
         rows.append(Observation("First difference", found.step + where, "bad", *place))
         if found.rewrite is not None:
             rows.append(Observation(f"Rewrite {found.rewrite + 1}", found.reason, "", *place))
-        rows += (Observation(*each, "", *place) for each in _symptom(found.symptom))
+        rows += (Observation(what, text, "", *place) for what, text in _symptom(found.symptom))
     else:
         same = f"{len(report.passes) - len(unknown)} of {len(report.passes)} steps agree"
         rows.append(Observation("No difference", same, "doubtful" if unknown else "good"))

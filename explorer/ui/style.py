@@ -24,7 +24,6 @@ QTabBar::tab {
 QTabBar::tab:hover { color: $text }
 QTabBar::tab:selected { background: $surface; color: $text; border-bottom-color: $accent }
 QTabBar QToolButton { background: $window; padding: 0 }
-QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0 }
 QTableView { outline: 0 }
 QHeaderView { background: $header }
 QHeaderView::section { background: $header; color: $text; border: none; padding: 3px 3px }

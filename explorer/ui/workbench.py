@@ -4,6 +4,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
 
+from explorer.resources import SAMPLES
+from explorer.ui.dialogs.files import ask_new_file
 from explorer.ui.document import Document
 from explorer.ui.views.batch import BatchPanel
 from explorer.ui.views.bookmarks import BookmarksPanel
@@ -60,6 +62,7 @@ class Workbench:
         self.panels: tuple[Panel, ...] = (*self.single, *self.code, *self.tables)
         self.folder = Path()
         """Where the next file dialog starts."""
+        document.opened.connect(self._follow_shader)
 
     @property
     def focused(self) -> Panel | None:
@@ -83,16 +86,19 @@ class Workbench:
         )
 
     def ask_new_file(self, title: str, kinds: dict[str, str]) -> Path | None:
-        """`kinds` describes each suffix. A name without one gets that of the chosen kind."""
-        filters = {f"{summary} (*{suffix})": suffix for suffix, summary in kinds.items()}
-        name, kind = QFileDialog.getSaveFileName(
-            self.window, title, str(self.folder), ";;".join(filters)
-        )
-        if name and not Path(name).suffix:
-            name += filters.get(kind, next(iter(kinds)))
-        return self._remembered(name)
+        return self._remembered(ask_new_file(self.window, title, self._stem, kinds))
 
-    def _remembered(self, name: str) -> Path | None:
+    @property
+    def _stem(self) -> Path:
+        frame = self.document.frame
+        return self.folder / (frame.experiment.path.stem if frame else "shaders")
+
+    def _follow_shader(self) -> None:
+        if (folder := self.document.shown.experiment.path.parent) != SAMPLES:
+            self.folder = folder
+        self.flow.graph.export_stem = self._stem
+
+    def _remembered(self, name: str | Path | None) -> Path | None:
         if not name:
             return None
         self.folder = Path(name).parent

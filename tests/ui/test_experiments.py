@@ -1,8 +1,10 @@
 import json
+import re
 
 import pytest
 from PySide6.QtWidgets import QApplication
 
+from explorer.guest.state_file import read_state
 from explorer.resources import SAMPLES
 
 PLUGIN = """
@@ -102,6 +104,18 @@ def test_the_state_is_edited_dropped_and_loaded_and_its_file_is_not_written(user
     assert addresses(user) == ["", ""]
     user.do("Load State…", path)
     assert addresses(user) == ["0x10000", "0x20000"]
+
+
+@pytest.mark.parametrize("name", ["ps4_nested_tables.bin", "parallax_grad.dksh"])
+def test_the_editor_shows_a_state_readably_and_gives_it_back_unchanged(new_user, name):
+    user = new_user()
+    user.open(SAMPLES / name, step="lift")
+    user.do("Edit State…")
+    assert re.search(r'"(address|handle)": "0x', user.form.editor.toPlainText())
+    user.answer()
+    experiment = user.document.shown.experiment
+    assert experiment.state_file is None
+    assert experiment.settings.state == read_state((SAMPLES / name).with_suffix(".json"))
 
 
 def test_profiles_change_the_translation(user, tmp_path):

@@ -4,6 +4,7 @@ import pytest
 
 from explorer.engine.experiment import Experiment
 from explorer.engine.settings import Settings
+from explorer.resources import SAMPLES
 
 SHIFT = """shader isa=maxwell stage=compute driver=deko3d local_size=[2,1,1] shared_size=16
 b0:
@@ -72,6 +73,16 @@ def test_lane_values_follow_the_lane_the_notation_and_the_step(user):
     assert [cell.note for cell in user.cells(user.bench.glsl) if "* 0.25" in cell.text] == ["0x0"]
     user.do("Lane Values")
     assert not any(cell.note for cell in user.cells(user.bench.glsl) if "* 0.25" in cell.text)
+
+
+def test_an_edited_state_makes_the_shader_read_the_other_buffer(new_user):
+    user = new_user()
+    user.open(SAMPLES / "ps4_two_sources.bin")
+    user.do("Lane Values")
+    assert dict(user.rows(user.bench.run))["Memory 0x30000"].endswith("(20)")
+    user.do("Edit State…")
+    user.answer(user.form.editor.toPlainText().replace('"0x0", "0x1"]', '"0x0", "0x0"]'))
+    assert dict(user.rows(user.bench.run))["Memory 0x30000"].endswith("(10)")
 
 
 def test_a_reduction_is_shown_and_saved(faulty, tmp_path):

@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextDocument
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QLabel
+from PySide6.QtWidgets import QApplication, QFileDialog, QLabel
 
 MARKUP = "<b>x&amp;<img src=a>"
 
@@ -40,6 +40,19 @@ def test_inputs_are_not_written_to_and_a_failure_is_shown(user, shader, tmp_path
         assert f"{path}: this is an input" in user.banner and path.read_bytes() == before
     user.do(command, tmp_path / "no folder" / "out")
     assert "cannot write" in user.banner
+
+
+def test_a_name_that_exists_once_it_has_its_suffix_is_asked_about(user, tmp_path, monkeypatch):
+    old = tmp_path / "step.ir"
+    old.write_text("before")
+    suggested, answers = [], iter([str(tmp_path / "step"), ""])
+    monkeypatch.setattr(
+        QFileDialog, "getSaveFileName", lambda *ask: (suggested.append(ask[2]) or next(answers), "")
+    )
+    user.window.commands["Export IR…"].trigger()
+    user.settle()
+    assert suggested == [str(tmp_path / "game" / "material.ir"), str(old)]
+    assert old.read_text() == "before"
 
 
 def test_lines_and_tables_are_copied(user):

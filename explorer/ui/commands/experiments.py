@@ -1,6 +1,7 @@
 """Changing the pipeline, the IR, the state or the profiles, and translating again."""
 
 import json
+import re
 from functools import partial
 from pathlib import Path
 from typing import Any, get_args
@@ -22,6 +23,7 @@ from explorer.ui.document import Frame
 from explorer.ui.jobs import explanation
 from explorer.ui.workbench import Workbench
 
+_HEX = ("address", "handle", "user_data", "registers", "copy_registers")
 _JSON = "JSON (*.json);;All files (*)"
 
 
@@ -102,7 +104,7 @@ class Experiments:
         self._change(slots=None, edits=())
 
     def edit_state(self) -> None:
-        text = json.dumps(state_to_json(self._experiment.settings.state), indent=1)
+        text = _state_text(self._experiment.settings.state)
         hint = 'Every key is optional, as in {"user_data": ["0x1000", 0]}. No file is changed.'
 
         def apply(edited: str) -> None:
@@ -187,6 +189,22 @@ class Experiments:
         DecodeForm(self._bench.window, isa, QApplication.clipboard().text()).open()
 
 
+def _state_text(state: State) -> str:
+    """A list of numbers on one line, and addresses and registers in hexadecimal."""
+
+    def readable(item: Any, key: str = "") -> Any:
+        if isinstance(item, dict):
+            return {
+                name: readable(each, key if key in _HEX else name) for name, each in item.items()
+            }
+        if isinstance(item, list):
+            return [readable(each, key) for each in item]
+        return hex(item) if key in _HEX and isinstance(item, int) else item
+
+    text = json.dumps(readable(state_to_json(state)), indent=2)
+    return re.sub(r"\[[^][{}]*\]", lambda flat: json.dumps(json.loads(flat[0])), text)
+
+
 def _summary(plugin: Path) -> str:
     """The first line of a bundled plugin's docstring."""
-    return plugin.read_text(encoding="utf-8").partition("\n")[0].strip('"')
+    return plugin.read_text(encoding="utf-8").partition("\n")[0].strip('"').replace("`", "")

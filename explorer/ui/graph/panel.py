@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QFileDialog, QMenu, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QMenu, QVBoxLayout, QWidget
 
 from explorer.engine.translation import Step, Translation
 from explorer.files import write_atomically
@@ -14,6 +14,7 @@ from explorer.graph.fold import keys_hiding
 from explorer.graph.model import NO_REGION, Focus, Graph, Line
 from explorer.graph.scene import Scene, Spot
 from explorer.graph.subjects import GraphKind, Graphs, Subject
+from explorer.ui.dialogs.files import ask_new_file
 from explorer.ui.graph.controls import Controls
 from explorer.ui.graph.view import GraphView
 from explorer.ui.graph.worker import Order, Result, SceneWorker
@@ -33,6 +34,7 @@ class GraphPanel(QWidget):
         super().__init__(parent)
         self.view = GraphView()
         self.kind = GraphKind.IR
+        self.export_stem = Path("graph")
         self.more_actions: list[QAction] = []
         """They head the context menu."""
         self._graphs: Graphs | None = None
@@ -152,10 +154,9 @@ class GraphPanel(QWidget):
         self._set_folds(frozenset())
 
     def ask_to_export(self) -> None:
-        filters = {f"{suffix[1:].upper()} (*{suffix})": suffix for suffix in EXPORTERS}
-        name, chosen = QFileDialog.getSaveFileName(self, "Export Graph", "", ";;".join(filters))
-        if name:
-            self.export(Path(name if Path(name).suffix else name + filters.get(chosen, ".svg")))
+        kinds = {suffix: suffix[1:].upper() for suffix in EXPORTERS}
+        if path := ask_new_file(self, "Export Graph", self.export_stem, kinds):
+            self.export(path)
 
     def export(self, path: Path) -> None:
         """Saves the graph with its folds and highlights; `reported` or `failed` follows."""

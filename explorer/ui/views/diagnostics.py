@@ -38,7 +38,7 @@ class DiagnosticsPanel(TablePanel[_Reported]):
         document.moved.connect(self._count)
 
     def _count(self) -> None:
-        found = Counter(each.severity for each in self.document.shown.step.diagnostics)
+        found = Counter[str](each.severity for each in self.document.shown.step.diagnostics)
         counts = [
             f"{sign} {found[name]:,}" for name, (sign, _) in SEVERITIES.items() if name in found
         ]

@@ -42,7 +42,7 @@ def write_descriptor(sheet: Sheet, row: int) -> None:
     if len(steps) > _MOST_STEPS:
         sheet.line(sheet.coloured(f"and {len(steps) - _MOST_STEPS:,} more, which `why` prints"))
     if fields := expressions.fields(descriptor, state):
-        sheet.heading("Fields in the state")
+        sheet.heading(f"Fields {'of the first entry ' * (descriptor.count > 1)}in the state")
         sheet.table(
             (
                 sheet.coloured(name),
