@@ -375,10 +375,10 @@ def test_a_typed_buffer_is_read_and_written_raw(data_format, number_format, data
 
 
 def test_a_buffer_that_adds_the_lane_is_no_constant_buffer():
-source = (
+    source = (
         f"buffer_load_dword v1, off, s[0:3], 0; s_load_dwordx4 s[8:11], s[4:5], 0x0; {STORE};"
         "s_endpgm"
-)
+    )
     state = state_with()
     kinds = []
     for word3 in (0x27FAC, 0x27FAC | 1 << 23):
