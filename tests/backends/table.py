@@ -143,3 +143,13 @@ def numbers(words, type):
         return words.copy().view("f4")
     bits = words.astype(f"u{max(type.bits // 8, 1)}")
     return bits.view(_CODES[type]) if type.is_float else bits
+
+
+def assert_same(table, results, wanted):
+    """A NaN stands for any other, in a packed half too."""
+    assert [each for each in results.diagnostics if each.severity == "error"] == []
+    columns = zip(table.columns, table.results(results), table.results(wanted), strict=True)
+    for (op, attrs), got, want in columns:
+        if op.family.endswith("_halves"):
+            got, want = got.view("f2"), want.view("f2")
+        np.testing.assert_array_equal(got, want, f"{op.name} {attrs}")

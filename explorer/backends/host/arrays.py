@@ -112,7 +112,7 @@ class Arrays:
         Their entries are ranges of `guest_memory`.
         """
         used = {
-            inst.number("row") for inst in self._shader.program if inst.op is ops.BUFFER_DESCRIPTOR
+            inst.number("row") for inst in self._shader.insts if inst.op is ops.BUFFER_DESCRIPTOR
         }
         counts = {
             index: row.count
@@ -168,7 +168,7 @@ class Arrays:
 
     @cached_property
     def _accesses(self) -> list[tuple[Inst, Hashable]]:
-        return [(inst, self._home(inst)) for inst in self._shader.program if inst.op in _ACCESSES]
+        return [(inst, self._home(inst)) for inst in self._shader.insts if inst.op in _ACCESSES]
 
     @cached_property
     def _written(self) -> set[Hashable]:
@@ -190,7 +190,7 @@ class Arrays:
             else:
                 loaded[inst.id] = home
         unrelated = loaded.keys().isdisjoint
-        for inst in shader.program:
+        for inst in shader.insts:
             if not unrelated(inst.args):
                 for position, operand in enumerate(
                     inst.args[: -1 if inst.op.base in _STORES else None]

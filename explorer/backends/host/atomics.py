@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from explorer.backends.host.arithmetic import narrow_halves, widen_halves
 from explorer.backends.host.values import PAIR, Expr, Place, Texel, scalar_of
-from explorer.ir.types import BOOL, F32, U32, Type
+from explorer.ir.types import BOOL, F32, U32, U64, Type
 
 if TYPE_CHECKING:
     from explorer.backends.host.builder import Builder
@@ -36,8 +36,9 @@ def combined(operation: str, old: Expr, value: Expr, compare: Expr | None) -> Ex
     """What memory holds afterwards. `old` has the value's type."""
     if compare:
         return old.eq(compare).choose(value, old)
-    if operation in _BITWISE and value.type is F32:
-        return old.cast(U32).apply(operation, value.cast(U32))
+    if operation in _BITWISE and value.scalar.is_float:
+        bits = U32 if value.type is F32 else U64
+        return old.cast(bits).apply(operation, value.cast(bits))
     if operation in _COMBINE:
         return _COMBINE[operation](old, value)
     return old.apply(operation, value)

@@ -56,7 +56,7 @@ class Interface:
     def _reach(self) -> dict[tuple[str, str], int]:
         """How many components of each attribute the shader may touch."""
         reach: dict[tuple[str, str], int] = {}
-        for inst in self._shader.program:
+        for inst in self._shader.insts:
             if inst.op in _ACCESSES:
                 name, key = inst.text("attribute"), (_side(inst), inst.text("attribute"))
                 is_indexed = "index" in inst.attrs.roles

@@ -160,7 +160,10 @@ def float_to_integer(x: Expr, type: Type) -> Expr:
     """Truncates and saturates, and NaN gives 0. A host leaves all but the first undefined."""
 
     def body(x: Expr) -> Expr:
-        inside = x.apply("max", -_limit(type) if type.is_signed else 0).to(type)
+        inside = x.apply("max", -_limit(type) if type.is_signed else 0)
+        if type.bits == 64 and not x.builder.is_vulkan:
+            inside = inside.to(F64)  # NVIDIA's GLSL compiler converts a float by way of 32 bits
+        inside = inside.to(type)
         clamped = (x >= _limit(type)).choose(inside.like(int(_limit(type)) - 1), inside)
         return x.test("is_nan").choose(inside.like(0), clamped)
 

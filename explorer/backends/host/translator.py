@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
 from itertools import chain
+from operator import attrgetter
 from typing import TypeAlias
 
 from explorer.backends.emitted import Adjustments, Emitted
@@ -34,6 +35,7 @@ Handler: TypeAlias = Callable[["Translator", Inst], Expr | None]
 
 _VECTORS: dict[Kind, Kind] = {F32X4: Vector(F32, 4), U32X4: Vector(U32, 4)}
 _DESCRIPTORS = (ops.BUFFER_DESCRIPTOR, ops.IMAGE_DESCRIPTOR, ops.SAMPLER_DESCRIPTOR)
+_TYPE = attrgetter("type")
 _GIVE_PAIRS = (ops.COPY, ops.PACK64, ops.BALLOT, ops.WHOLE_QUADS, ops.CODE_ADDRESS, ops.LOAD_SHARED)
 
 _OWN_VARIABLE = re.compile(r"(VAR|REACH|REPEAT|ENTRY|NEXT|ROUNDS)\d+", re.ASCII)
@@ -42,7 +44,7 @@ _OWN_VARIABLE = re.compile(r"(VAR|REACH|REPEAT|ENTRY|NEXT|ROUNDS)\d+", re.ASCII)
 class Translator:
     def __init__(self, program: Program, writer: type[Builder], adjustments: Adjustments) -> None:
         self.program = program
-        insts = list(program)
+        self.insts = insts = [inst for block in program.blocks.values() for inst in block.insts]
         self.uses = Counter(chain.from_iterable([inst.args for inst in insts]))
         self.builder = writer(program.header, self.uses, adjustments)
         self.bindings = Bindings(program.descriptors, adjustments.first_binding)
@@ -76,10 +78,10 @@ class Translator:
 
     def natural(self, operand: Operand, type: Type) -> Expr:
         """An operand at the type that it already has; a constant at the given one."""
-        if isinstance(operand, Value):
+        if operand.__class__ is Value:
             return self.builder.value(operand)
-        if isinstance(operand, Register):
-            return self.builder.load(self._place(operand, type))
+        if operand.__class__ is Register:
+            return self.builder.load(self._places.get(operand) or self._place(operand, type))
         if type in _VECTORS:
             return self.builder.compose(*[self.builder.constant(F32, 0)] * 4)
         return self.builder.constant(type, operand.bits if isinstance(operand, Const) else 0)
@@ -92,7 +94,9 @@ class Translator:
         """The positional operands, at the opcode's types unless all can have the alternative."""
         types = inst.op.operands
         values = list(map(self.natural, inst.args, types))
-        if types and types[0] is F16 and arithmetic.flushes_halves(inst):
+        if tuple(map(_TYPE, values)) == types and F16 not in types:
+            return values
+        if types[0] is F16 and arithmetic.flushes_halves(inst):
             return list(map(arithmetic.flushed, values))
         if alternative and {each.type for each in values if each.bits is None} == {alternative}:
             return [each.cast(alternative) for each in values]
@@ -123,9 +127,8 @@ class Translator:
     @cached_property
     def is_ordered(self) -> bool:
         """Whether invocations rely on seeing each other's writes."""
-        atomics = (ops.ATOMIC_BUFFER, ops.ATOMIC_GLOBAL)
-        is_wide = (op.base in atomics and op.result.bits == 64 for op in self.opcodes)
-        return not self.opcodes.isdisjoint((ops.BARRIER, ops.MEMORY_BARRIER)) or any(is_wide)
+        ordering = (ops.BARRIER, ops.MEMORY_BARRIER, ops.ATOMIC_BUFFER, ops.ATOMIC_GLOBAL)
+        return any(op.base in ordering for op in self.opcodes)
 
     @property
     def is_conditional(self) -> bool:
@@ -153,17 +156,17 @@ class Translator:
             self._assign(inst.dest, value, op.result)
 
     def _assign(self, variable: Register, value: Expr, type: Type) -> None:
-        place = self._place(variable, type)
-        self.builder.store(place, value.cast(place.variable.type))
+        place = self._places.get(variable) or self._place(variable, type)
+        kind = place.variable.type
+        self.builder.store(place, value if value.type is kind else value.cast(kind))
 
     def _place(self, register: Register, type: Type) -> Place:
-        if register not in self._places:
-            kind = self.variable_types.get(register) or _VECTORS.get(type, type)
-            name = register.name.lower()
-            if not _OWN_VARIABLE.fullmatch(register.name):
-                name = f"reg{len(self._places)}_{re.sub('[^a-z0-9]', '', name)}"
-            self._places[register] = Variable(name, "function", kind).at()
-        return self._places[register]
+        kind = self.variable_types.get(register) or _VECTORS.get(type, type)
+        name = register.name.lower()
+        if not _OWN_VARIABLE.fullmatch(register.name):
+            name = f"reg{len(self._places)}_{re.sub('[^a-z0-9]', '', name)}"
+        place = self._places[register] = Variable(name, "function", kind).at()
+        return place
 
     def _control(self, event: Event, is_last: bool) -> None:
         builder, end = self.builder, event.block.terminator

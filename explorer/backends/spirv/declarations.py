@@ -67,15 +67,20 @@ class Globals:
 
     def variable(self, variable: Variable) -> int:
         if variable.name not in self._ids:
-            id = self._add(variable.name, STORAGE_CLASSES[variable.space], self._type(variable))
+            type, is_flag = (
+                self._type(variable),
+                variable.space == "private" and not variable.lengths,
+            )
+            zero = [self._module.declare("ConstantNull", type)] if is_flag else []
+            id = self._add(variable.name, STORAGE_CLASSES[variable.space], type, *zero)
             self._decorate(id, variable)
         return self._ids[variable.name]
 
-    def _add(self, name: str, storage_class: str, type: int) -> int:
+    def _add(self, name: str, storage_class: str, type: int, *initial: int) -> int:
         module = self._module
         pointer, id = module.pointer(storage_class, type), module.new_id()
         module.declarations.append(
-            instruction("Variable", pointer, id, grammar.CLASSES[storage_class])
+            instruction("Variable", pointer, id, grammar.CLASSES[storage_class], *initial)
         )
         module.name(id, name)
         self._ids[name] = id

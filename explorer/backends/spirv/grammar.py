@@ -1,5 +1,7 @@
 """The numbers of the SPIR-V opcodes and enumerants that are used here."""
 
+import struct
+
 
 class Word(int):
     """An operand that is not an id, and how a listing shows it."""
@@ -30,8 +32,8 @@ def _enumerants(text: str) -> dict[str, Word]:
 
 def string(text: str) -> list[Word]:
     data = text.encode() + bytes(4 - len(text.encode()) % 4)
-    words = [int.from_bytes(data[at : at + 4], "little") for at in range(0, len(data), 4)]
-    return [Word(word, "" if index else f'"{text}"') for index, word in enumerate(words)]
+    first, *rest = struct.unpack(f"<{len(data) // 4}I", data)
+    return [Word(first, f'"{text}"'), *[Word(word, "") for word in rest]]
 
 
 PLAIN = _numbered("""

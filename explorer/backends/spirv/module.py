@@ -101,8 +101,11 @@ class Module:
 
     def settle_constants(self) -> None:
         """Scalar types and constants go first, since they depend on nothing else."""
-        words = chain.from_iterable(chain(self.code, self.declarations))
-        used = {word for word in words if type(word) is int}
+        words = list(chain.from_iterable(chain(self.code, self.declarations)))
+        used = self._constants.keys() & words
+        # A literal may look like an id, which matters where it would bring in a capability.
+        if any(self._constants[id][0] in _TYPE_CAPABILITIES for id in used):
+            used = {word for word in words if type(word) is int}
         for id, (kind, bits) in self._constants.items():
             if id in used:
                 self._scalars.append(_constant(self.type(kind), id, kind, bits))

@@ -1,12 +1,21 @@
 """Builds a SPIR-V module for Vulkan 1.3."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache
+from operator import attrgetter
 from typing import NamedTuple
 
 from explorer.backends.emitted import Adjustments, Line
 from explorer.backends.host.builder import Body, Builder
-from explorer.backends.host.values import Expr, Kind, Picture, Place, Texel, Variable, Vector
+from explorer.backends.host.values import (
+    Expr,
+    Kind,
+    Picture,
+    Place,
+    Texel,
+    Variable,
+    Vector,
+    scalar_of,
+)
 from explorer.backends.spirv import grammar, primitives
 from explorer.backends.spirv.declarations import STORAGE_CLASSES, Globals
 from explorer.backends.spirv.grammar import NONE, OPCODES, Word
@@ -25,7 +34,18 @@ _QUERIES = {
     "query_lod": "ImageQueryLod",
 }  # fmt: skip
 _NO_CONTRACTION = instruction("Decorate", 0, grammar.DECORATIONS["NoContraction"])
-_opcode_for = cache(primitives.opcode_for)
+_STORE = instruction("Store", 0, 0)[0]
+_REF = attrgetter("ref")
+_COMPONENTS = [Word(component) for component in range(4)]
+
+
+class _Recipe(NamedTuple):
+    """How a primitive is written at one type."""
+
+    head: int
+    type: int
+    leading: list[int]
+    is_exact: bool
 
 
 class _Construct(NamedTuple):
@@ -45,6 +65,8 @@ class _Function:
         self.sources: list[Value | None] = []
         self.constructs: list[_Construct] = []
         self.is_in_block = True
+        self.contents: dict[str, Expr] = {}
+        """What variables are known to hold here, which saves loading it."""
 
 
 class SpirvWriter(Builder):
@@ -59,6 +81,9 @@ class SpirvWriter(Builder):
         self._function = _Function()
         self._values: dict[Value, Expr] = {}
         self._results: dict[int, Kind] = {}
+        self._recipes: dict[tuple[str, Kind, Kind], _Recipe] = {}
+        self._local_forms: dict[Kind, tuple[int, int]] = {}
+        """A variable's pointer type and first value."""
         self._pointers: dict[tuple[str, Kind], int] = {}
 
     def _word(self, number: int) -> int:
@@ -85,25 +110,35 @@ class SpirvWriter(Builder):
         return self._module.constant(type, bits)
 
     def apply(self, primitive: str, type: Kind, *operands: Expr) -> Expr:
-        module, first = self._module, operands[0].type
-        opcode = _opcode_for(primitive, first.scalar if isinstance(first, Vector) else first)
-        ids = [each.ref for each in operands]
-        if opcode in grammar.EXTENDED:
-            result = self._expr(
-                "ExtInst", type, module.extended_set, grammar.EXTENDED[opcode], *ids
-            )
-        elif opcode in primitives.CAPABILITIES:
-            module.capabilities.add(primitives.CAPABILITIES[opcode])
-            scope = [self._word(primitives.SUBGROUP)] if opcode.startswith("Group") else []
-            result = self._expr(opcode, type, *scope, *ids)
+        key = primitive, type, operands[0].type
+        head, type_id, leading, is_exact = self._recipes.get(key) or self._recipe(
+            key, len(operands)
+        )
+        module, function = self._module, self._function
+        id = module.bound
+        module.bound += 1
+        function.code.append((head, type_id, id, *leading, *map(_REF, operands)))
+        function.sources.append(self.source)
+        if is_exact:
+            module.annotations.append((_NO_CONTRACTION[0], id, _NO_CONTRACTION[2]))
         elif primitive == "mul_high":
-            pair = module.declare("TypeStruct", module.type(type), module.type(type))
-            result = self._expr("CompositeExtract", type, self._result(opcode, pair, *ids), Word(1))
-        else:
-            result = self._expr(opcode, type, *ids)
-        if opcode in primitives.UNCONTRACTED:
-            module.annotations.append((_NO_CONTRACTION[0], result.ref, _NO_CONTRACTION[2]))
-        return result
+            return self._expr("CompositeExtract", type, id, _COMPONENTS[1])
+        return Expr(self, type, id)
+
+    def _recipe(self, key: tuple[str, Kind, Kind], arity: int) -> _Recipe:
+        module, (primitive, type, first) = self._module, key
+        name = opcode = primitives.opcode_for(primitive, scalar_of(first))
+        type_id, leading = module.type(type), []
+        if name in grammar.EXTENDED:
+            opcode, leading = "ExtInst", [module.extended_set, grammar.EXTENDED[name]]
+        elif name.startswith("Group"):
+            leading = [self._word(primitives.SUBGROUP)]
+        elif primitive == "mul_high":
+            type_id = module.declare("TypeStruct", type_id, type_id)
+        module.capabilities.add(primitives.CAPABILITIES.get(name, "Shader"))
+        head = 3 + len(leading) + arity << 16 | OPCODES[opcode]
+        self._recipes[key] = _Recipe(head, type_id, leading, name in primitives.UNCONTRACTED)
+        return self._recipes[key]
 
     def bitcast(self, value: Expr, type: Kind) -> Expr:
         return self._expr("Bitcast", type, value.ref)
@@ -121,7 +156,7 @@ class SpirvWriter(Builder):
         )
 
     def extract(self, vector: Expr, component: int) -> Expr:
-        return self._expr("CompositeExtract", vector.scalar, vector.ref, Word(component))
+        return self._expr("CompositeExtract", vector.scalar, vector.ref, _COMPONENTS[component])
 
     def hold(self, value: Expr, name: str) -> Expr:
         return value
@@ -150,19 +185,34 @@ class SpirvWriter(Builder):
         return self._result("AccessChain", self._pointers[key], base, *ids)
 
     def _local(self, variable: Variable) -> int:
-        module, type = self._module, self._module.type(variable.type)
+        module, kind = self._module, variable.type
+        if kind not in self._local_forms:
+            type = module.type(kind)
+            self._local_forms[kind] = (
+                module.pointer("Function", type),
+                module.declare("ConstantNull", type),
+            )
         id = self._function.variables[variable.name] = module.new_id()
         module.name(id, variable.name)
-        operands = grammar.CLASSES["Function"], module.declare("ConstantNull", type)
-        declaration = instruction("Variable", module.pointer("Function", type), id, *operands)
+        pointer, zero = self._local_forms[kind]
+        declaration = instruction("Variable", pointer, id, grammar.CLASSES["Function"], zero)
         self._function.declarations.append(declaration)
         return id
 
     def load(self, place: Place) -> Expr:
-        return self._expr("Load", place.type, self._pointer(place))
+        variable, contents = place.variable, self._function.contents
+        if variable.space != "function":
+            return self._expr("Load", place.type, self._pointer(place))
+        if variable.name not in contents:
+            contents[variable.name] = self._expr("Load", variable.type, self._pointer(place))
+        return contents[variable.name]
 
     def store(self, place: Place, value: Expr) -> None:
-        self._emit("Store", self._pointer(place), value.ref)
+        function, variable = self._function, place.variable
+        function.code.append((_STORE, self._pointer(place), value.ref))
+        function.sources.append(self.source)
+        if variable.space == "function":
+            function.contents[variable.name] = Expr(self, value.type, value.ref)
 
     def interpolate(self, place: Place, at: str, *operands: Expr) -> Expr:
         self._module.capabilities.add("InterpolationFunction")
@@ -231,6 +281,7 @@ class SpirvWriter(Builder):
         self._function.is_in_block = False
 
     def _label(self, id: int) -> None:
+        self._function.contents.clear()
         self._emit("Label", id)
         self._function.is_in_block = True
 
@@ -240,7 +291,7 @@ class SpirvWriter(Builder):
         self._emit("SelectionMerge", merge, NONE)
         self._emit("BranchConditional", condition.cast(BOOL).ref, taken, otherwise)
         self._function.constructs.append(_Construct(merge, otherwise))
-        self._label(taken)
+        self._emit("Label", taken)
 
     def begin_else(self) -> None:
         self._branch(self._function.constructs[-1].merge)

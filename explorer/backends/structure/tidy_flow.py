@@ -1,7 +1,5 @@
 """Removes the second test of a condition, which predicated code and flow flags are full of."""
 
-from collections.abc import Iterator
-
 from explorer.backends.structure.placement import COOPERATIVE
 from explorer.backends.structure.variables import redirect
 from explorer.ir import opcodes as ops
@@ -23,7 +21,7 @@ def tidy_flow(editor: Editor, context: Context) -> None:
         reached = editor.flow.rank
         with editor.together():
             for block in program.blocks.keys() - reached.keys():
-                editor.remove_block(block, "every way here knew the outcome of a test")
+                editor.remove_block(block, "every way now goes past it")
         _remove_dead_writes(editor, editor.snapshot())
 
 
@@ -31,12 +29,16 @@ class _Threader:
     def __init__(self, editor: Editor) -> None:
         self._editor, self._program = editor, editor.before
         self._flow = flow = editor.before.flow
-        self._sources = {block: list(each) for block, each in flow.predecessors.items()}
+        self._sources = {block: dict.fromkeys(each) for block, each in flow.predecessors.items()}
         self._lanes_meet = not COOPERATIVE.isdisjoint([inst.op for inst in self._program])
 
     def visit(self, block: Block) -> None:
-        editor, test, sources = self._editor, block.terminator, self._sources[block.id]
-        if test.op is not ops.BRANCH or len(block.insts) > 1 or len(sources) < 2:
+        test, sources = block.terminator, list(self._sources[block.id])
+        if len(block.insts) > 1:
+            return
+        if test.op is ops.JUMP and len(sources) == 1:
+            self._bypass(block, {sources[0]: test.targets[0]}, "the block is empty")
+        if test.op is not ops.BRANCH or len(sources) < 2:
             return
         rank = self._flow.rank
         if any(rank.get(source, rank[block.id]) >= rank[block.id] for source in sources):
@@ -49,14 +51,17 @@ class _Threader:
                 for source, truth in outcomes.items()
                 if truth is not None and self._leaves(block, truth)
             }
-        for source, truth in outcomes.items():
-            target = test.targets[not truth]
-            redirect(editor, editor.terminator(source), {block.id: target}, "the outcome is known")
-            if source not in self._sources[target]:
-                self._sources[target].append(source)
-        if len(outcomes) == len(sources):
-            for target in set(test.targets):
-                self._sources[target].remove(block.id)
+        targets = {source: test.targets[not truth] for source, truth in outcomes.items()}
+        self._bypass(block, targets, "the outcome is known")
+
+    def _bypass(self, block: Block, targets: dict[int, int], reason: str) -> None:
+        """Send each of some predecessors to its target instead."""
+        for source, target in targets.items():
+            redirect(self._editor, self._editor.terminator(source), {block.id: target}, reason)
+            self._sources[target][source] = None
+        if len(targets) == len(self._sources[block.id]):
+            for target in set(block.terminator.targets):
+                del self._sources[target][block.id]
 
     def _leaves(self, block: Block, truth: bool) -> bool:
         """Whether that way out is a return or a continue, which any place can do."""
@@ -95,20 +100,16 @@ def _remove_dead_writes(editor: Editor, program: Program) -> None:
             is_wanted = inst.id in needed or inst.dest in live or not inst.op.removable
             if is_wanted or (inst.dest and block == program.entry.id):
                 live.discard(inst.dest)
-                live.update(_variables(inst.args))
+                live.update(inst.args)
                 needed.update(inst.args)
             else:
                 editor.remove(inst, "nothing reads its value any more")
 
 
-def _variables(operands: tuple[Operand, ...]) -> Iterator[Register]:
-    return (each for each in operands if type(each) is Register)
-
-
-def _live_variables(program: Program) -> dict[int, set[Register | None]]:
+def _live_variables(program: Program) -> dict[int, set[Operand | None]]:
     """Those that may still be read after each block."""
     flow = program.flow
-    written: dict[int, set[Register | None]] = {}
+    written: dict[int, set[Operand | None]] = {}
     pending: list[tuple[Register, int]] = []
     for block in flow.order:
         own = written[block] = set()
@@ -117,7 +118,7 @@ def _live_variables(program: Program) -> dict[int, set[Register | None]]:
                 if type(operand) is Register and operand not in own:
                     pending.append((operand, block))
             own.add(inst.dest)
-    live: dict[int, set[Register | None]] = {block: set() for block in flow.order}
+    live: dict[int, set[Operand | None]] = {block: set() for block in flow.order}
     while pending:
         variable, block = pending.pop()
         for source in flow.predecessors[block]:

@@ -14,6 +14,8 @@ from explorer.execute.host.runner import DriverUnavailable, run_on_driver
 from explorer.execute.interpreter import Options, interpret
 from explorer.execute.results import Results
 from explorer.execute.world import DISCARDED, Output, World
+from explorer.guest.formats import FORMATS
+from explorer.guest.state import Texture
 from explorer.ir.diagnostics import InputError
 
 _LANGUAGES: tuple[Language, ...] = ("glsl", "spirv")
@@ -56,7 +58,9 @@ def _judge(trial: Trial, last: World, language: Language) -> Finding | None:
 
 def _as_world(results: Results, like: World, trial: Trial) -> World:
     """The outputs that a driver cannot give back are taken as they are."""
-    state = trial.state._replace(memory=results.memory, textures=results.textures)
+    pairs = zip(results.textures, like.texels, strict=True)
+    textures = tuple(_rounded_alike(texture, texels.content()) for texture, texels in pairs)
+    state = trial.state._replace(memory=results.memory, textures=textures)
     world = World(like.program, state, trial.code)
     world.outputs = dict(like.outputs)
     for name, rows in results.outputs.items():
@@ -69,3 +73,18 @@ def _as_world(results: Results, like: World, trial: Trial) -> World:
             storage.data[: storage.size] = np.array(words, np.uint32).view(np.uint8).ravel()
             storage.defined = None
     return world
+
+
+def _rounded_alike(texture: Texture, expected: bytes) -> Texture:
+    """A driver may store a float as either neighbour in a narrow format."""
+    format = FORMATS[texture.format]
+    if format.is_integer or format.widths[0] == 32 or texture.data == expected:
+        return texture
+    got, want = (
+        np.frombuffer(each, np.uint8).reshape(-1, format.size) for each in (texture.data, expected)
+    )
+    bits = [np.unpackbits(each, axis=1, bitorder="little").astype(int) for each in (got, want)]
+    is_near = np.ones(len(got), bool)
+    for channel in np.split(bits[0] - bits[1], np.cumsum(format.widths[:-1]), axis=1):
+        is_near &= np.abs(channel @ (1 << np.arange(channel.shape[1]))) <= 1
+    return texture._replace(data=np.where(is_near[:, None], want, got).tobytes())

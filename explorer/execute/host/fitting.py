@@ -32,14 +32,14 @@ class Fitted(NamedTuple):
 def fitted(world: World, abilities: Abilities) -> Fitted:
     program = _as_launched(world)
     passes = [SUBGROUPS, NESTING] if program.header.structured else [*STRUCTURING]
-    adjustments = AS_IT_IS
-    if abilities.name.startswith("llvmpipe"):
-        passes += llvmpipe.PASSES
-        adjustments = llvmpipe.ADJUSTMENTS
     supplied: dict[int, bytes] = {}
     for name in buffered_inputs(world):
         supplied[len(program.descriptors) + len(supplied)] = input_words(world, name).tobytes()
         passes.append(Pass("input-buffer", partial(_read_from_buffer, name, world.launch.pixels)))
+    adjustments = AS_IT_IS
+    if abilities.name.startswith("llvmpipe"):
+        passes += llvmpipe.PASSES
+        adjustments = llvmpipe.ADJUSTMENTS
     host = Host(subgroup_size=abilities.subgroup_size)
     return Fitted(*after_passes(program, passes, host), adjustments, supplied)
 
@@ -48,7 +48,7 @@ def _read_from_buffer(name: str, pixels: tuple[int, int], editor: Editor, contex
     """A uniform buffer, since helper lanes need not get to read a storage buffer."""
     row = editor.add_descriptors([Descriptor("constant_buffer", None, size=16 * prod(pixels))])
     for inst in editor.walk(ops.LOAD_INPUT):
-        if inst.attrs["attribute"] != name or inst.attrs.roles:
+        if inst.attrs["attribute"] != name or "index" in inst.attrs.roles:
             continue
         emit = partial(editor.insert, inst)
         centre = (emit(ops.SYSTEM_VALUE[F32], name="frag_coord", component=n) for n in (0, 1))
@@ -59,7 +59,11 @@ def _read_from_buffer(name: str, pixels: tuple[int, int], editor: Editor, contex
         pixel = emit(ops.IADD, emit(ops.IMUL, y, pixels[0]), x)
         offset = emit(ops.IADD, emit(ops.SHL, pixel, 4), 4 * inst.number("component"))
         word = emit(ops.LOAD_BUFFER, emit(ops.BUFFER_DESCRIPTOR, 0, row=row), offset)
-        editor.rewrite(inst, "no triangle has these values in one quad", ops.COPY[F32], word)
+        value = word
+        for role, slope in (("offset_x", ops.DDX), ("offset_y", ops.DDY)):
+            if role in inst.attrs.roles and inst.attrs["interpolation"] != "flat":
+                value = emit(ops.FFMA, emit(slope, word, coarse=True), inst.named[role], value)
+        editor.rewrite(inst, "no triangle has these values in one quad", ops.COPY[F32], value)
 
 
 def _as_launched(world: World) -> Program:

@@ -56,7 +56,7 @@ def buffered_inputs(world: World) -> list[str]:
 def is_one_triangle(program: Program) -> bool:
     """Whether all the pixels are drawn together, so that no neighbour is a mere helper."""
     return _needs_quads(program) and not any(
-        inst.op is ops.LOAD_INPUT and inst.attrs.roles for inst in program
+        inst.op is ops.LOAD_INPUT and "index" in inst.attrs.roles for inst in program
     )
 
 

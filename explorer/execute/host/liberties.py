@@ -37,11 +37,16 @@ def _free_outside_compute(machine: Machine, inst: Inst) -> Tracked:
 
 
 def _arithmetic(machine: Machine, inst: Inst) -> Tracked:
-    """A host may flush denormals, and need not keep NaNs or the sign of zero."""
+    """A host may flush denormals, and need not keep NaNs or the sign of zero.
+
+    Directed rounding goes by a result's error, which is denormal sooner than the result.
+    """
     result, operands = _exact(machine, inst), machine.operands(inst)
+    is_directed = inst.attrs.get("round", "even") != "even"
     for value in [each.value for each in (*operands, result) if each.value.dtype.kind == "f"]:
-        is_denormal = (value != 0) & (np.abs(value) < np.finfo(value.dtype).smallest_normal)
-        result = result.doubted(is_denormal | np.isnan(value))
+        limits = np.finfo(value.dtype)
+        least = limits.smallest_normal / (limits.eps if is_directed else 1)
+        result = result.doubted((value != 0) & (np.abs(value) < least) | np.isnan(value))
     if inst.op in (ops.FSIN, ops.FCOS):
         return result.doubted(np.abs(operands[0].value) > _LARGEST_ANGLE)
     if inst.op.base in (ops.FMIN, ops.FMAX):

@@ -1,0 +1,97 @@
+import struct
+
+import pytest
+
+from explorer.backends.host import arithmetic
+from explorer.engine.check.passes import check
+from explorer.engine.running import DRIVER_LANGUAGES
+from explorer.engine.settings import Settings
+from explorer.execute.host.runner import run_on_driver
+from explorer.guest.state import Region, State
+from explorer.guest.state_file import read_state
+from explorer.ir import opcodes as ops
+from explorer.ir.program import Program
+from explorer.ir.text.parser import parse
+from tests.corpus import case
+from tests.execute.running import column, float_rows
+from tests.ir_text import translation_of
+
+both = pytest.mark.parametrize("language", DRIVER_LANGUAGES)
+QUAD = {"0": float_rows([[1.0], [2.0], [4.0], [16.0]])}
+
+
+def translated(name):
+    one = case(name)
+    return Settings(read_state(one.state_path)).open(str(one.binary))
+
+
+def pixels(body, language, **state):
+    text = f"shader stage=fragment; b0:; %v = load_input {{attribute=0}}; {body}"
+    text += "; store_output %r {attribute=0}; return"
+    state = State(pixels=(2, 2), inputs=QUAD, **state)
+    return run_on_driver(parse(text.replace(";", "\n")).program, state, language)
+
+
+@both
+@pytest.mark.parametrize(
+    ("body", "wanted"),
+    [
+        ("%r = ddx %v", [1, 1, 12, 12]),
+        ("%r = ddy %v {coarse}", [3, 3, 3, 3]),
+        ('%r = quad_shuffle %v {lanes="3210"}', [16, 4, 2, 1]),
+        ("%c = fgt %v, 9.0; %a = quad_any %c; %r = select %a, %v, 0.0", [1, 2, 4, 16]),
+        ("%c = flt %v, 1.5; discard %c; %r = ddx %v", [None, 1, 12, 12]),
+        ("%r = load_input offset_x=0.25 {attribute=0}", [1.25, 2.25, 4.25, 16.25]),
+    ],
+)
+def test_a_quad_sees_inputs_that_lie_on_no_plane(language, body, wanted):
+    assert column(pixels(body, language)) == pytest.approx(wanted)
+
+
+@both
+def test_a_discarded_pixel_has_no_later_effect(language):
+    body = """%c = fgt %v, 3.0; discard %c; %r = ddx %v; %at = pack64 0x1000, 0
+        %old = atomic_global.f32 %at, %v {operation=add}; %next = pack64 0x1004, 0
+        %n = atomic_global %next, 1 {operation=add}"""
+    results = pixels(body, language, memory=(Region(0x1000, bytes(8)),))
+    assert struct.unpack("<fI", results.memory[0].data) == (3.0, 2)
+
+
+@both
+def test_buffers_are_bound_by_the_table_alone(language):
+    translation = translated("bit_hash_fields")
+    program, state = translation.step().program, translation.shader.state
+    rows = [row._replace(source=None) if row.written else row for row in program.descriptors]
+    blind = Program(
+        program.header, program.blocks, program.next_value, program.next_block, tuple(rows)
+    )
+    assert run_on_driver(program, state, language).memory != state.memory
+    assert run_on_driver(blind, state, language).memory == state.memory
+
+
+def test_a_stage_that_cannot_run_alone_is_refused(command):
+    one = case("geom_billboard")
+    status, _, err = command("run", one.binary, "--state", one.state_path, "--on", "glsl")
+    assert (status, "a driver runs only compute, vertex, fragment shaders" in err) == (2, True)
+
+
+@pytest.mark.parametrize("name", ["mesh_transform", "foliage_alpha_test", "image_format_split"])
+def test_a_check_ends_with_the_emitted_code(name):
+    steps = check(translated(name)).passes[-2:]
+    assert [each[:2] for each in steps] == [("glsl", "same"), ("spirv", "same")]
+
+
+def test_a_check_finds_a_fault_in_a_back_end(monkeypatch):
+    monkeypatch.setitem(arithmetic._EITHER_SIGN, ops.XOR, "or")
+    difference = check(translated("bit_hash_fields")).first_difference
+    assert difference.step == "glsl"
+    assert difference.address is not None
+
+
+def test_a_check_does_not_blame_a_driver_for_the_sine_of_a_huge_angle():
+    text = """shader driver=cuda; b0:; %at = pack64 0x1000, 0; %angle = load_global %at
+        %r = fsin %angle; store_global %at, %r; return"""
+    state = State(groups=(1, 1, 1), memory=(Region(0x1000, struct.pack("<f", 1e15)),))
+    steps = check(translation_of(text.replace(";", "\n"), state=state)).passes[-2:]
+    assert [each.verdict for each in steps] == ["unknown"] * 2
+    assert "free to compute otherwise" in steps[0].reason
