@@ -26,6 +26,13 @@ def _gcn(name: str, function: str, summary: str, *needs: Op) -> Pass:
     return definition._replace(run=run) if needs else definition
 
 
+_DIVERGENCE = _gcn(
+    "divergence",
+    "masks.divergence:let_lanes_diverge",
+    "Let each lane branch on its own condition, where that is proved to change nothing.",
+    ops.VOTE_ANY,
+)
+
 GCN_PASSES: tuple[Pass, ...] = (
     _gcn(
         "lane-reads",
@@ -63,18 +70,15 @@ GCN_PASSES: tuple[Pass, ...] = (
         "masks.padding_lanes:drop_padding_lanes",
         "Stop running the lanes that only fill up a wave, if none is needed.",
     ),
-    _gcn(
-        "divergence",
-        "masks.divergence:let_lanes_diverge",
-        "Let each lane branch on its own condition, where that is proved to change nothing.",
-        ops.VOTE_ANY,
-    ),
+    _DIVERGENCE,
     _gcn(
         "track-images",
         "resources.images:track_images",
         "Trace each T# and S# to user data, and give image accesses their real coordinates.",
         *_IMAGE_ACCESSES,
     ),
+    # Until an image's type is known, a sample seems to read the registers after its coordinates.
+    _DIVERGENCE,
     _gcn(
         "dead-quads",
         "masks.helper_lanes:enable_dead_quads",

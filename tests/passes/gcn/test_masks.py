@@ -97,6 +97,31 @@ def test_each_lane_leaves_a_loop_by_itself():
     assert (counts["select"], counts["branch"]) == (0, 1)
 
 
+BREAK_IN_A_BLOCK = (
+    "v_and_b32 v10, 3, v1; s_mov_b64 s[26:27], exec; top:; v_add_i32 v10, vcc, 1, v10;"
+    "v_cmp_lt_u32 vcc, 3, v10; s_and_saveexec_b64 s[10:11], vcc; s_cbranch_execz on;"
+    "v_mov_b32 v3, s5;"
+    "s_andn2_b64 s[26:27], s[26:27], exec; s_cbranch_scc0 out; on:; s_mov_b64 exec, s[26:27];"
+    "v_add_i32 v1, vcc, v1, v2; s_branch top; out:"
+)
+"""An idle lane gets to this loop's only exit by going with the others."""
+
+
+def test_a_loop_whose_exit_lies_in_a_masked_block():
+    per_thread(f"{IF_ODD}; s_cbranch_execz past; {BREAK_IN_A_BLOCK}; past:; {END_IF}")
+
+
+def test_idle_lanes_that_enter_such_a_loop_still_leave_it():
+    assert families(final(converted(f"{IF_ODD}; {BREAK_IN_A_BLOCK}; {END_IF}")))["vote_any"]
+
+
+def test_a_masked_instruction_may_come_before_its_branch():
+    per_thread(
+        f"{IF_ODD}; v_add_i32 v1, vcc, v1, v2; s_cbranch_execz on; v_lshrrev_b32 v1, 1, v3;"
+        f"v_xor_b32 v2, v2, v3; on:; {END_IF}"
+    )
+
+
 def test_a_true_vote_stays_although_all_that_it_guards_is_a_loop():
     body = f"v_cmp_lt_u32 vcc, v1, v2; s_cbranch_vccz on; {COUNT_DOWN}; on:"
     assert families(final(converted(body)))["vote_any"]

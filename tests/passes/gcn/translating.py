@@ -4,7 +4,7 @@ from collections import Counter
 
 from explorer.engine.translation import Translation
 from explorer.execute.comparison import differing, has_results
-from explorer.execute.interpreter import interpret
+from explorer.execute.interpreter import Options, interpret
 from explorer.guest.shader import Shader
 from explorer.guest.state import State
 from tests.frontends.gcn.assembler import assemble
@@ -44,7 +44,7 @@ def first_change(translation):
     shader = translation.shader
 
     def run(step):
-        return interpret(step.program, shader.state, shader.code)
+        return interpret(step.program, shader.state, shader.code, Options(limit=50_000))
 
     lifted = run(translation.steps[0])
     assert has_results(lifted)

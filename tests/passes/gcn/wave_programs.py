@@ -89,9 +89,11 @@ class Generator:
             return rng.choice(IN_QUADS)
         return rng.choice(WORK + STORES if self.stage == "compute" else WORK)
 
-    def skippable(self, body):
+    def skippable(self, body, always=False):
         label = next(self.labels)
-        return body if self.rng.random() < 0.2 else f"s_cbranch_execz {label}; {body}; {label}:"
+        if not always and self.rng.random() < 0.2:
+            return body
+        return f"s_cbranch_execz {label}; {body}; {label}:"
 
     def masked(self, depth):
         saved = pair(depth, 0)
@@ -117,6 +119,16 @@ class Generator:
         start = f"v_and_b32 {counter}, 3, v1; s_mov_b64 {saved}, exec"
         spent = f"v_add_i32 {counter}, vcc, 1, {counter}; v_cmp_lt_u32 vcc, 3, {counter}"
         first, second = self.block(depth + 1), self.block(depth + 1)
+        if rng.random() < 0.3:
+            on = next(self.labels)
+            leave = (
+                f"s_and_saveexec_b64 s[10:11], vcc; s_cbranch_execz {on}; {rng.choice(WORK)};"
+                f"s_andn2_b64 {left}, {left}, exec; s_cbranch_scc0 {end}; {on}:;"
+                f"s_mov_b64 exec, {left}"
+            )
+            body = f"{first}; {spent}; {leave}; {second}; s_branch {top}; {end}:"
+            guarded = self.skippable(f"s_mov_b64 {left}, exec; {top}:; {body}", always=True)
+            return f"{start}; {guarded}; s_mov_b64 exec, {saved}"
         if rng.random() < 0.5:
             leave = f"s_andn2_b64 exec, exec, vcc; s_cbranch_scc0 {end}"
             early = f"{rng.choice(TESTS)}; {leave};" * (rng.random() < 0.5)

@@ -8,7 +8,7 @@ from explorer.passes.base import Context
 from explorer.passes.gcn.masks.lanes import Reach, Vote, branch_votes, drop_vote, reach
 from explorer.passes.gcn.masks.predicates import Predicates
 from explorer.passes.gcn.masks.shape import Shape
-from explorer.passes.gcn.masks.two_runs import Obstacle, TwoRuns
+from explorer.passes.gcn.masks.two_runs import Endless, Obstacle, TwoRuns
 from explorer.passes.gcn.mention import mention
 
 _Need = tuple[Reach, Inst]
@@ -39,18 +39,38 @@ def let_lanes_diverge(editor: Editor, context: Context) -> None:
 
 def prove_votes(runs: TwoRuns) -> tuple[dict[int, Obstacle], dict[int, list[int]]]:
     """What stops each proof that fails, and for each vote those whose proofs go through it."""
-    votes, predicates = runs.votes, runs.predicates
+    votes, shape = runs.votes, runs.predicates.shape
     obstacles: dict[int, Obstacle] = {}
     relying: dict[int, list[int]] = {}
-    for block in sorted(votes, key=predicates.shape.position.__getitem__, reverse=True):
+
+    def prove(runs: TwoRuns, block: int, staying: bool = False) -> bool:
         try:
-            runs.either_way(votes[block])
+            runs.either_way(votes[block], staying)
         except Obstacle as obstacle:
-            obstacles[block] = obstacle
-        else:
+            obstacles.setdefault(block, obstacle)
+            return False
+        obstacles.pop(block, None)
+        if not staying:
             runs.free.add(block)
-            for passed in runs.passed:
-                relying.setdefault(passed, []).append(block)
+        for passed in runs.passed:
+            relying.setdefault(passed, []).append(block)
+        return True
+
+    # An idle lane may depend on the others to take it out of a loop. Where staying with them does
+    # no harm, the loop's other votes need only be proved for the lanes that did not stay.
+    stays: dict[int, Vote] = {}
+    for block in sorted(votes, key=shape.position.__getitem__, reverse=True):
+        is_endless = not prove(runs, block) and isinstance(obstacles[block], Endless)
+        if is_endless and prove(runs, block, staying=True):
+            stays[block] = votes[block]
+    loops = {shape.loop_of(block) for block in stays}
+    if others := [block for block in obstacles if shape.loop_of(block) in loops - {None}]:
+        busy = TwoRuns(Predicates(runs.program, stays), votes)
+        busy.free = runs.free
+        for block in others:
+            if prove(busy, block):
+                for each in stays:
+                    relying.setdefault(each, []).append(block)
     return obstacles, relying
 
 

@@ -5,7 +5,7 @@ from functools import reduce
 from typing import Final, NamedTuple, TypeAlias
 
 from explorer.ir import opcodes as ops
-from explorer.ir.operands import UNDEF, Operand, Register
+from explorer.ir.operands import UNDEF, Operand, Register, Value
 from explorer.ir.program import Inst
 from explorer.ir.types import BOOL
 from explorer.passes.gcn.masks.diagrams import ALWAYS, NEVER, Formula
@@ -140,7 +140,9 @@ class Lanes:
             came_first = logic.given(first.known, known)
         words, bits = first.words | second.words, first.bits | second.bits
         for value, a, b in _unequal_words(first, second):
-            if a is UNDEF or b is UNDEF:
+            if (chosen := self._chosen(first, a)) == self._chosen(second, b):
+                words[value] = chosen
+            elif a is UNDEF or b is UNDEF:
                 words[value] = b if a is UNDEF else a
             elif apart:
                 words[value] = DIFFERS
@@ -150,6 +152,19 @@ class Lanes:
         for value in bits:
             bits[value] = self._joined_bit(first, second, value, came_first)
         return Lane(words, bits, self.small(known), first.runs | second.runs)
+
+    def _chosen(self, lane: Lane, term: Term) -> Term:
+        """What a select from before the runs parted gave, as far as the lane's conditions tell.
+
+        Sony's compiler puts masked instructions in front of the branch that skips the rest.
+        """
+        definitions = self.predicates.program.definitions
+        while isinstance(term, Value) and (inst := definitions[term]).op.base is ops.SELECT:
+            truth = self.logic.given(self.predicates.of(inst.args[0]), lane.known)
+            if truth > ALWAYS:
+                break
+            term = inst.args[1 if truth else 2]
+        return term
 
     def _joined_bit(self, first: Lane, second: Lane, value: Operand, way: Formula) -> Formula:
         logic = self.logic

@@ -3,7 +3,7 @@
 A formula speaks of one lane, and an atom of the last time that lane computed it.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import reduce
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from explorer.ir.operands import FALSE, TRUE, Const, Operand, Value
 from explorer.ir.program import Inst, Program
 from explorer.ir.types import BOOL
 from explorer.passes.gcn.masks.diagrams import ALWAYS, NEVER, Diagrams, Formula
+from explorer.passes.gcn.masks.lanes import Vote
 from explorer.passes.gcn.masks.shape import Shape
 
 CONNECTIVES: dict[Op, Callable[..., Formula]] = {
@@ -66,8 +67,11 @@ _SIBLING_BOUNDS = [
 
 
 class Predicates:
-    def __init__(self, program: Program) -> None:
+    """At the branches in `own`, the lane is taken to go by its own condition."""
+
+    def __init__(self, program: Program, own: Mapping[int, Vote] = {}) -> None:
         self.program = program
+        self._own = own
         self.shape = Shape(program)
         self.logic = Diagrams()
         self.formulas: dict[Operand, Formula] = {FALSE: NEVER, TRUE: ALWAYS}
@@ -115,8 +119,10 @@ class Predicates:
         end = self.program.blocks[source].terminator
         if end.op is not ops.BRANCH or end.targets[0] == end.targets[1]:
             return ALWAYS
-        condition = self.of(end.args[0])
-        return condition if target == end.targets[0] else self.logic.negate(condition)
+        vote = self._own.get(source)
+        test, if_true = (vote.condition, vote.some) if vote else (end.args[0], end.targets[0])
+        condition = self.of(test)
+        return condition if target == if_true else self.logic.negate(condition)
 
     def known(self, block: int, about: Formula) -> Formula:
         """The nearest facts of a block that bear on a formula."""

@@ -44,6 +44,10 @@ class Obstacle(Exception):
         super().__init__(f"{mention(inst)} {what}")
 
 
+class Endless(Obstacle):
+    """One of the runs does not come to an end by the lane's own conditions."""
+
+
 def _is_seen(inst: Inst) -> bool:
     return inst.op.effect is Effect.WRITES and inst.op is not ops.MEMORY_BARRIER
 
@@ -64,7 +68,7 @@ class _Frontier:
     def may_follow(self, vote: Vote) -> bool:
         """Whether a lane may be taken to go with the others. It passes a loop's exit only once."""
         block = vote.branch.block
-        if self.shape.only_skips(block, vote.some, vote.none):
+        if self.shape.only_skips(block, vote.some, vote.none) or self._only_kills(vote.none):
             return True
         if block in self._passed_exits:
             return False
@@ -74,6 +78,11 @@ class _Frontier:
             self._unfinished.add(header)
             header = self.shape.outer.get(header)
         return True
+
+    def _only_kills(self, block: int) -> bool:
+        """A wave whose pixels are all killed ends early, which is no loop's way to end."""
+        effects = [each.op for each in self.shape.program.blocks[block].insts if not each.op.pure]
+        return effects == [ops.DISCARD, ops.RETURN]
 
     def add(self, edges: Sequence[_Edge]) -> None:
         shape = self.shape
@@ -128,18 +137,21 @@ class TwoRuns:
         self._dropped = {vote.vote.id for vote in votes.values()}
         self._tolerated = Reach.LANE
         self._idle = False
+        self._staying = False
         self._work = _WORK_PER_INSTRUCTION * len(self.program.definitions) + _LEAST_WORK
         self._culprit: Inst = self.program.entry.terminator
 
-    def either_way(self, vote: Vote) -> None:
+    def either_way(self, vote: Vote, staying: bool = False) -> None:
         """A lane without the vote's condition may take either edge.
 
+        If `staying`, a lane that went with the others goes on doing so until the runs meet.
         What the lane does for others before the runs meet is left to the caller.
         """
         logic, block = self.logic, vote.branch.block
         condition = self.predicates.of(vote.condition)
         known = logic.both(logic.negate(condition), self.predicates.known(block, condition))
-        self.passed, self._tolerated = set(), Reach.WAVE
+        self.passed, self._tolerated, self._culprit = set(), Reach.WAVE, vote.branch
+        self._staying = staying
         if known != NEVER:
             ways = ((vote.some, FIRST_RUN), (vote.none, SECOND_RUN))
             meeting = self._apart([(block, to, Lane({}, {}, known, run)) for to, run in ways])
@@ -182,7 +194,7 @@ class TwoRuns:
             self._step_apart(frontier)
         turn, lane = frontier.waiting.popitem()
         if lane.runs != FIRST_RUN | SECOND_RUN and len({edge[2].runs for edge in edges}) > 1:
-            raise Obstacle(self._culprit, "is followed by a loop that the lane might never leave")
+            raise Endless(self._culprit, "is followed by a loop that the lane might never leave")
         if lane.words.pop(EFFECTS, None) is DIFFERS:
             raise Obstacle(self._culprit, "would happen on one way only")
         known = self.logic.either(edges[0][2].known, edges[-1][2].known)
@@ -220,6 +232,8 @@ class TwoRuns:
             self.passed.add(block)
             test, targets = vote.condition, (vote.some, vote.none)
         condition = self.lanes.bit(lane, test)
+        if vote and condition != ALWAYS and self._staying and lane.runs == FIRST_RUN:
+            return [(block, target, lane) for target in targets]
         if condition <= ALWAYS:
             return [(block, targets[0 if condition else 1], lane)]
         if frontier.apart and block in self.free and frontier.may_follow(self.votes[block]):
