@@ -44,7 +44,7 @@ def run_lane(
                 if inst.op.result not in RESOURCES and (held := machine.values.get(inst.id)):
                     bits = bits_of(held.value)[..., at]
                     values[inst.id] = tuple(bits.tolist()) if bits.ndim else int(bits)
-                    undefined[inst.id] = held.shadow is not None and held.shadow[..., at].any()
+                    undefined[inst.id] = bool(held.undefined_bits[..., at].any())
 
     world = interpret(program, state, translation.shader.code, Options(observer=record))
     unsure = {value for value, flagged in undefined.items() if flagged}

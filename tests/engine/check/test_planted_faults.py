@@ -155,7 +155,7 @@ FAULTS = {
     ),
     "a typed element is read at the wrong offset": (
         "buffer-formats", case("ps4_packed_formats", "gcn.bin"),
-        makes(ops.LOAD_BUFFER, args=with_operand(1, 0)),
+        makes(ops.LOAD_BUFFER, args=with_operand(1, 4)),
     ),
     "scratch loads ignore their offset": (
         "scratch", case("gcn_scratch_compute", "gcn_llvm.bin"),
