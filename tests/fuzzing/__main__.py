@@ -22,6 +22,7 @@ GUIDED_BY = {
     "maxwell": ("frontends.maxwell",),
     "gcn": ("frontends.gcn",),
     "ir": ("ir.text", "passes"),
+    "states": ("guest", "passes.gcn"),
     "settings": ("guest",),
 }
 """Only these packages are instrumented, since that slows code down tenfold."""

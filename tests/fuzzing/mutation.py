@@ -8,6 +8,7 @@ _TOKENS = (
     *(b"nan", b"NaN", b"undef", b"null", b"true", b"[]", b"{}", b'""', b'"\\ud800"', b""),
 )
 _TOKEN = re.compile(rb'"[^"\n]*"|[%#$@]?[\w.]+|\S')
+_NUMBER_OR_HEX = re.compile(rb'(?<=\s)\d+|(?<=")(?P<hex>[0-9a-f]{8,})')
 
 
 def damage_bytes(data, donor, random):
@@ -40,6 +41,20 @@ def damage_text(text, donor, random):
         new = random.choice(_TOKENS if kind < 5 else alike or _TOKENS)
         lines[at] = lines[at][: old.start()] + new + lines[at][old.end() :]
     return b"\n".join(lines)
+
+
+def damage_state(text, donor, random):
+    """Mostly its numbers and the first words of its hex strings, where descriptors lie."""
+    places = list(_NUMBER_OR_HEX.finditer(text))
+    if not places or random.random() < 0.2:
+        return damage_text(text, donor, random)
+    old = random.choice(places)
+    word = random.choice((*_WORDS, random.getrandbits(32)))
+    if old["hex"]:
+        at = old.start() + random.randrange(0, min(len(old[0]), 512) - 7, 8)
+        return text[:at] + b"%08x" % word + text[at + 8 :]
+    word = random.choice((word, int(old[0][:20]) ^ 1 << random.randrange(32)))
+    return text[: old.start()] + b"%d" % word + text[old.end() :]
 
 
 def _sort(token):

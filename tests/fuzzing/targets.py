@@ -8,6 +8,7 @@ from functools import cache
 from typing import NamedTuple
 from zlib import crc32
 
+from explorer.backends.emit import emit
 from explorer.engine.registry import Registry
 from explorer.engine.translation import Translation
 from explorer.guest.profiles import parse_host
@@ -18,7 +19,7 @@ from explorer.ir.text.parser import parse
 from explorer.ir.text.printer import format_program
 from explorer.loaders.matching import renumber
 from tests.corpus import case, cases
-from tests.fuzzing.mutation import damage_bytes, damage_text
+from tests.fuzzing.mutation import damage_bytes, damage_state, damage_text
 from tests.loaders import builders
 from tests.loaders.builders import COMPUTE, FRAGMENT, GCN, VERTEX, load, write
 
@@ -32,6 +33,7 @@ _ENDINGS = {
     "gcn": (0xBF810000).to_bytes(4, "little"),
 }
 _REGISTRY = Registry()
+_CASES = cases()
 
 
 class Target(NamedTuple):
@@ -47,7 +49,12 @@ def _translate(shader, pipeline=None):
     assert bool(translation.guest_flow.blocks) <= bool(shader.code)
     translation.step()
     for step in translation.steps:
+        # IR text can claim to be past a step that it never went through.
+        if step.failure and shader.snapshots and step.failure.endswith("must run first\n"):
+            return translation
         assert step.failure is None, f"{step.name}: {step.failure}"
+    for language in ("glsl", "spirv") if pipeline is None else ():
+        assert emit(translation.step().program, language).content
     return translation
 
 
@@ -170,6 +177,24 @@ def _settings(data, folder):
     assert json.dumps(state_to_json(parse_state(saved))) == saved
 
 
+def _states_of_shaders():
+    """Each says which shader it is for, in a key that is otherwise ignored."""
+    small = (each for each in cases() if each.binary.stat().st_size < 1200)
+    states = [
+        each.state_json | {"about": str(each), "expect": None, "inputs": {}} for each in small
+    ]
+    for texture in (texture for state in states for texture in state.get("textures", ())):
+        texture.pop("data", None)
+    texts = [json.dumps(each, indent=0).encode() for each in states]
+    return [each for each in texts if len(each) < 20_000]
+
+
+def _with_state(data, folder):
+    state = parse_state(data)
+    for each in filter(lambda each: str(each).encode() in data, _CASES):
+        _translate(load(each.binary, state=state))
+
+
 TARGETS = {
     "containers": Target(cache(_containers), _open, damage_bytes),
     "spirv": Target(cache(_modules), _open, damage_bytes),
@@ -177,5 +202,6 @@ TARGETS = {
     "maxwell": _code("maxwell"),
     "gcn": _code("gcn"),
     "ir": Target(cache(_ir_texts), _ir, damage_text),
+    "states": Target(cache(_states_of_shaders), _with_state, damage_state),
     "settings": Target(cache(_settings_files), _settings, damage_text),
 }
