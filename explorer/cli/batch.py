@@ -144,14 +144,24 @@ def _gather(args: Namespace, journal: Path) -> tuple[list[Result], bool]:
     settings = common.settings_from(args)
     listed = _list(paths, settings)
     fresh: dict[str, Result] = {}
+    # A large shader that started last would leave the other cores idle.
+    queue = sorted(listed, key=_file_size, reverse=True)
     try:
-        with closing(run_batch(listed, settings, args.jobs, args.timeout, journal)) as rows:
+        with closing(run_batch(queue, settings, args.jobs, args.timeout, journal)) as rows:
             for result in tqdm(rows, total=len(listed), **_PROGRESS):
                 fresh[result.name] = result
     except KeyboardInterrupt:
         pass
     results += (fresh[row.location] for row in listed if row.location in fresh)
     return results, len(fresh) == len(listed)
+
+
+def _file_size(row: Listed) -> int:
+    """0 for a container's shaders, which so keep their order."""
+    try:
+        return Path(row.location).stat().st_size
+    except OSError:
+        return 0
 
 
 def _list(paths: list[str], settings: Settings) -> list[Listed]:
