@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QCursor, QKeySequence
-from PySide6.QtWidgets import QMenu, QMenuBar, QWidget
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QAbstractScrollArea, QMenu, QMenuBar
 
 from explorer.ui.menus import Command, Menu
 
@@ -40,7 +40,7 @@ class Actions(dict[str, QAction]):
             if command.switch:
                 self[text].setChecked(command.switch())
 
-    def offer_on(self, widget: QWidget, texts: Sequence[str]) -> None:
+    def offer_on(self, widget: QAbstractScrollArea, texts: Sequence[str]) -> None:
         """Give a widget a context menu. An empty text is a separator."""
         menu = QMenu(widget)
         for text in texts:
@@ -49,4 +49,6 @@ class Actions(dict[str, QAction]):
             else:
                 menu.addSeparator()
         widget.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        widget.customContextMenuRequested.connect(lambda _: menu.popup(QCursor.pos()))
+        widget.customContextMenuRequested.connect(
+            lambda point: menu.popup(widget.viewport().mapToGlobal(point))
+        )

@@ -1,27 +1,24 @@
 """Starts Qt and the window."""
 
-import gc
 import os
 import signal
 import sys
 import traceback
-from collections.abc import Callable
 from pathlib import Path
 from types import TracebackType
 
-from PySide6.QtCore import QBuffer, QEventLoop, QObject, QTimer, qInstallMessageHandler
+from PySide6.QtCore import QBuffer, QEventLoop, QTimer, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
 from explorer.engine.experiment import Experiment
 from explorer.files import write_atomically
 from explorer.ir.diagnostics import Diagnostic, InputError
+from explorer.ui.collector import Collector
 from explorer.ui.jobs import explanation
 from explorer.ui.window import NAME, Window
 
 SCREENSHOT_SIZE = (1600, 900)
 _SWITCH_SECONDS = 0.0005
-_COLLECTION_INTERVAL_MS = 500
-_MOST_COLLECTED = 20_000
 _SETTLING_MS = 30
 
 
@@ -37,24 +34,6 @@ def start() -> QApplication:
     return application
 
 
-def collect_when_idle(owner: QObject, busy: Callable[[], bool]) -> None:
-    """A collection stops every thread, and over a large shader's IR it would take a second.
-
-    The IR holds no cycles, so only a small crop of new objects is scanned, and the rest frozen.
-    """
-    gc.disable()
-    gc.freeze()
-
-    def collect() -> None:
-        if gc.get_count()[0] < _MOST_COLLECTED and not busy():
-            gc.collect()
-        gc.freeze()
-
-    timer = QTimer(owner, interval=_COLLECTION_INTERVAL_MS)
-    timer.timeout.connect(collect)
-    timer.start()
-
-
 def open_window(
     paths: list[str],
     given: Experiment,
@@ -64,7 +43,7 @@ def open_window(
 ) -> Window:
     start()
     window = Window(home, size)
-    collect_when_idle(window, lambda: window.busy)
+    Collector(window, lambda: window.busy or window.preparing)
     window.show()
     window.open(paths, given, step)
     return window

@@ -24,6 +24,10 @@ QTabBar::tab {
 QTabBar::tab:hover { color: $text }
 QTabBar::tab:selected { background: $surface; color: $text; border-bottom-color: $accent }
 QTabBar QToolButton { background: $window; padding: 0 }
+QMenu { border: 1px solid $border }
+QCheckBox::indicator:unchecked, QListView::indicator:unchecked {
+    border: 1px solid $muted; width: 12px; height: 12px
+}
 QTableView { outline: 0 }
 QHeaderView { background: $header }
 QHeaderView::section { background: $header; color: $text; border: none; padding: 3px 3px }

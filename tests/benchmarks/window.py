@@ -115,6 +115,7 @@ def measure_graph(path):
     from explorer.graph.loops import with_loops
     from explorer.graph.subjects import Graphs
     from explorer.ui import app
+    from explorer.ui.collector import Collector
     from explorer.ui.graph.panel import GraphPanel
     from tests.graph.shapes import graph_of
 
@@ -123,7 +124,7 @@ def measure_graph(path):
     translation = SimpleNamespace(shader=SimpleNamespace(name=path), pending=[], steps=[])
     app.start()
     panel = GraphPanel()
-    app.collect_when_idle(panel, lambda: panel.busy)
+    Collector(panel, lambda: panel.busy)
     panel.resize(*SIZE)
     panel.show()
     pulse = Pulse()

@@ -24,6 +24,7 @@ def collect_on_the_ui_thread():
 def new_user(qtbot, monkeypatch, tmp_path):
     """Opens an empty window. All windows of a test share a settings folder."""
     users = []
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))  # For the plugins of a batch's workers.
 
     def start(size=(1366, 768)):
         window = Window(tmp_path / "home", size)

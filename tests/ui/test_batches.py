@@ -20,7 +20,7 @@ def user(new_user, shader):
 
 
 def listed(user):
-    return [f"{sign}{name[:3]}" for sign, name, _ in user.rows(user.bench.shaders)]
+    return [f"{sign}{name[:3]}" for sign, name, _ in list(user.bench.shaders.table.records())[1:]]
 
 
 def test_a_batch_groups_counts_filters_and_compares(user, tmp_path):
@@ -60,7 +60,7 @@ def test_a_cancelled_batch_keeps_its_results_and_resumes(user, monkeypatch):
     monkeypatch.setattr(runner, "run_batch", held_after_one)
     user.do("Batch over the Listed Shaders", wait=False)
     status = user.window.status
-    user.wait(lambda: status.doing.text() == "Batch: 1 of 4")
+    user.wait(lambda: status.doing.text() == "Batch: 1 of 4" and "✓bit" in listed(user))
     assert (status.progress.value(), status.progress.maximum()) == (1, 4)
     user.do("Cancel")
     gate.set()

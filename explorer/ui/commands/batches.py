@@ -1,9 +1,9 @@
 """Translating every listed shader, in other processes."""
 
-import time
-from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
+
+from PySide6.QtCore import QTimer
 
 from explorer.engine.batch.results import Result, read_results, save_results
 from explorer.ui.commands.opening import Opening
@@ -12,7 +12,7 @@ from explorer.ui.views.batch import Finding, Findings, findings
 from explorer.ui.widgets.plain import counted
 from explorer.ui.workbench import Workbench
 
-_SECONDS_BETWEEN_UPDATES = 0.5
+_REDRAW_MS = 500
 
 
 class Batches:
@@ -24,6 +24,8 @@ class Batches:
         self._opening = opening
         self._unfinished: object = None
         """The settings of a run that was cancelled."""
+        self._redraw = QTimer(bench.document, singleShot=True, interval=_REDRAW_MS)
+        self._redraw.timeout.connect(bench.shaders.show_rows)
         bench.batch.chosen.connect(self._filter)
 
     def run(self) -> None:
@@ -44,16 +46,12 @@ class Batches:
         def work(job: Job) -> Findings:
             from explorer.engine.batch.runner import run_batch
 
-            shown, posted = len(results), time.monotonic()
             settings = experiment.current().effective_settings
             with closing(run_batch(rows, settings, cancelled=lambda: job.cancelled)) as run:
                 for result in run:
                     results.append(result)
+                    job.post(partial(self._add, result))
                     job.progress(len(results), total, f"{len(results):,} of {total:,}")
-                    if time.monotonic() - posted > _SECONDS_BETWEEN_UPDATES:
-                        job.post(partial(self._add, results[shown:]))
-                        shown, posted = len(results), time.monotonic()
-            job.post(partial(self._add, results[shown:]))
             return findings(results, earlier)
 
         self._document.jobs.start("batch", "Batch", work, self._finish)
@@ -92,13 +90,15 @@ class Batches:
         self._bench.batch.show_findings(found)
         self._bench.batch.choices.choose(len(found) - 1)
 
-    def _add(self, results: Sequence[Result]) -> None:
-        shaders = self._bench.shaders
-        shaders.results.update((result.name, result) for result in results)
-        shaders.show_rows()
+    def _add(self, result: Result) -> None:
+        self._bench.shaders.results[result.name] = result
+        if not self._redraw.isActive():
+            self._redraw.start()
 
     def _finish(self, found: Findings) -> None:
         self._unfinished = None
+        self._redraw.stop()
+        self._bench.shaders.show_rows()
         results = self._bench.shaders.results.values()
         failed = sum(result.status != "ok" for result in results)
         self._bench.batch.show_findings(found)

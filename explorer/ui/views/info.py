@@ -21,7 +21,7 @@ class InfoPanel(TablePanel[Fact]):
     def refresh(self, frame: Frame) -> None:
         program = frame.program
         header = [
-            Fact(name, " x ".join(map(str, value)) if type(value) is tuple else str(value), ())
+            Fact(name, _setting(value), ())
             for name, value in program.header._asdict().items()
             if name in _ALWAYS_SHOWN or value != Header._field_defaults[name]
         ]
@@ -35,6 +35,12 @@ class InfoPanel(TablePanel[Fact]):
         self.document.light(marks_of(causes))
         if causes:
             self.document.jump(causes[0])
+
+
+def _setting(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return " x ".join(map(str, value)) if type(value) is tuple else str(value)
 
 
 def _describe(fact: Fact) -> Cells:
