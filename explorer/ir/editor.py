@@ -10,7 +10,7 @@ from explorer.ir.flow import Flow
 from explorer.ir.journal import Declined, EditKind, Journal, Rewrite
 from explorer.ir.op import Op
 from explorer.ir.opcodes import JUMP
-from explorer.ir.operands import Input, Operand, Register, Value
+from explorer.ir.operands import NUMBERS, Const, Input, Operand, Register, Value
 from explorer.ir.program import Block, Fact, Header, Inst, Origin, Program
 
 
@@ -126,9 +126,11 @@ class Editor:
         self.journal.edits.append(("update", inst, None))
         self.explain(inst, reason)
 
-    def replace(self, inst: Inst, operand: Operand, reason: str) -> None:
+    def replace(self, inst: Inst, source: Input, reason: str) -> None:
         """Remove an instruction and let its users read another operand."""
-        operand = self._draft.resolve(operand)
+        if type(source) in NUMBERS:
+            source = Const(inst.op.value_type.encode(source))  # type: ignore[arg-type]
+        operand = self._draft.resolve(source)  # type: ignore[arg-type]
         if operand == inst.id:
             raise ValueError(f"{inst.id!r} cannot be replaced by itself")
         self._draft.replace(inst.id, operand)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from enum import Enum
 from typing import Any, Final, NamedTuple, TypeAlias
 
-from explorer.ir.operands import Const, Input, Operand
+from explorer.ir.operands import NUMBERS, Const, Input, Operand
 from explorer.ir.types import VOID, Type
 
 AttrValue: TypeAlias = bool | int | str
@@ -68,7 +68,6 @@ SOURCE: Final = Generic.SOURCE
 Slot: TypeAlias = Type | Generic
 
 OPCODES: dict[str, "Op"] = {}
-_RAW = frozenset((int, float, bool))
 
 
 class Op:
@@ -170,10 +169,10 @@ class Op:
             roles = tuple(role for role in self.roles if named.get(role) is not None)
             operands += tuple(named[role] for role in roles)
             named = {key: value for key, value in named.items() if key not in self.roles}
-        if not _RAW.isdisjoint(map(type, operands)):
+        if not NUMBERS.isdisjoint(map(type, operands)):
             operands = tuple(
                 Const(self.operand_type(position, roles).encode(operand))
-                if type(operand) in _RAW
+                if type(operand) in NUMBERS
                 else operand
                 for position, operand in enumerate(operands)
             )

@@ -76,3 +76,6 @@ ONE = TRUE = Const(1)
 Operand: TypeAlias = Value | Const | Register | Undefined
 Input: TypeAlias = Operand | int | float
 """An operand, or a plain number that becomes a constant of the position's type."""
+
+NUMBERS: Final = frozenset((int, float, bool))
+"""The types of plain numbers. A `Value` is an int too, so `isinstance` cannot tell them."""

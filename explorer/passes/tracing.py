@@ -11,7 +11,9 @@ from explorer.ir.program import Inst
 from explorer.ir.text.printer import format_inst
 from explorer.ir.types import BOOL
 from explorer.passes.matching import operands_of
+from explorer.passes.spills import spills_behind
 
+MERGES = frozenset((ops.COPY, ops.PHI, ops.SELECT, ops.LOAD_LOCAL))
 MOST_NODES = 2000
 _GUARDS_LOOKED_AT = 16
 
@@ -31,13 +33,21 @@ class Walk:
     """The values that can flow into an operand.
 
     Copies, phis and selects are always entered, except along ways that contradict the conditions
-    under which the use runs. `follow` names the operands to enter of any other instruction.
+    under which the use runs. With `spills`, so are loads of what was stored in local memory.
+    `follow` names the operands to enter of any other instruction.
     """
 
     def __init__(
-        self, editor: Editor, use: Inst, start: Operand, follow: Callable[[Inst], Sequence[Operand]]
+        self,
+        editor: Editor,
+        use: Inst,
+        start: Operand,
+        follow: Callable[[Inst], Sequence[Operand]],
+        *,
+        spills: bool = False,
     ) -> None:
         self.editor = editor
+        self._merges = MERGES if spills else MERGES - {ops.LOAD_LOCAL}
         self.use = use
         self.root = Node(start)
         self.inputs: dict[Node, list[Node]] = {}
@@ -56,7 +66,7 @@ class Walk:
 
     def merges(self, node: Node) -> bool:
         """Whether the node has the value of one of its inputs, and does not compute with them."""
-        return bool(self.inputs[node]) and self.insts[node].op.base in _MERGES
+        return bool(self.inputs[node]) and self.insts[node].op.base in self._merges
 
     def record(self, verdicts: Mapping[Operand, tuple[Verdict, str]]) -> tuple[TraceStep, ...]:
         """The walk as a tree, cut down to the ways that lead to a value with a verdict."""
@@ -111,7 +121,7 @@ class Walk:
         if len(self.inputs) >= MOST_NODES:
             self.complete = False
             return []
-        if inst.op.base not in (ops.PHI, ops.SELECT):
+        if inst.op.base is ops.COPY or inst.op.base not in self._merges:
             operands = inst.args if inst.op.base is ops.COPY else follow(inst)
             return [node._replace(operand=operand) for operand in operands]
         inputs = []
@@ -130,6 +140,11 @@ class Walk:
             for operand, truth in zip(inst.args[1:], (True, False), strict=True):
                 fact = self._plain(inst.args[0], truth)
                 yield operand, fact, False, _describe(fact)
+            return
+        if inst.op is ops.LOAD_LOCAL:
+            for store, looped in spills_behind(self.editor, inst):
+                place = f"in b{store.block}" if store.address is None else f"at {store.address:#x}"
+                yield store.args[1], None, looped, f"stored {place}"
             return
         rank = self.editor.flow.rank
         for operand, source in zip(inst.args, inst.targets, strict=True):
@@ -162,9 +177,6 @@ class Walk:
     def _plain(self, condition: Operand, truth: bool) -> Fact:
         inverted = operands_of(self.editor, condition, ops.NOT[BOOL])
         return (inverted[0], not truth) if inverted else (condition, truth)
-
-
-_MERGES = (ops.COPY, ops.PHI, ops.SELECT)
 
 
 def _describe(fact: Fact) -> str:

@@ -2,7 +2,7 @@ from explorer.engine.diff import counts
 from explorer.ir import opcodes as ops
 from explorer.ir.draft import replay
 from explorer.ir.editor import Editor
-from explorer.ir.operands import Value
+from explorer.ir.operands import Const, Value
 from explorer.ir.text.parser import parse
 from explorer.ir.verify import verify
 from tests.ir_text import canonical
@@ -83,3 +83,10 @@ def test_rewrites_made_together_settle_only_at_their_end():
         editor.explain(None, "first")
         editor.explain(None, "second")
     assert [rewrite.settled for rewrite in editor.journal.rewrites] == [False, True]
+
+
+def test_a_plain_number_replaces_a_value_as_a_constant_and_not_as_an_id():
+    editor = Editor(parse(TEXT).program, "numbers")
+    editor.replace(editor.get(Value(2)), 1, "test")
+    assert canonical(editor.finish())[2] == "%1 = imul.u32 1, 2"
+    assert editor.get(Value(3)).args[0] is Const(1)

@@ -59,6 +59,10 @@ def becomes(before, after):
             "%q = ilt %c, %d | %n = not.bool %q | %e = or.bool %p, %n | %z = select %e, -1, 0",
         ),
         ("%x = and %a, 31 | %q = ilt %x, 32 | %y = select %q, %c, %d", "%c"),
+        (
+            "%x = xor %a, %b | %y = and %x, 0xff | %z = xor %y, %a",
+            "%x = and %a, 0xffffff00 | %y = and %b, 0xff | %z = or %x, %y",
+        ),
         ("%x = pack64 %a, %b | %y = high32 %x", "%b"),
         ("%x = imul %a, %b | %y = imul %a, %b | %z = isub %x, %y", "0"),
     ],
@@ -169,3 +173,9 @@ def test_it_leaves_registers_alone_and_says_so():
     step = run_passes("%x = iadd R0, 0 -> R1\nreturn", "simplify")
     assert [each.code for each in step.diagnostics] == ["needs-ssa"]
     assert step.program is step.before
+
+
+def test_a_phi_does_not_become_a_value_of_an_unreachable_block():
+    text = """top:\njump end\ndead:\n%a = load_shared 0\njump end
+        end:\n%b = phi [top: undef], [dead: %a]\nstore_shared 0, %b\nreturn"""
+    assert_becomes(text, ["simplify"], text)

@@ -5,14 +5,14 @@ word and its high word a term of the high word. That tells a pointer from an ind
 from a constant buffer, whatever the order of the operands.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 from explorer.guest.profiles import Driver
 from explorer.ir import opcodes as ops
 from explorer.ir.descriptors import TraceStep, Verdict
 from explorer.ir.editor import Editor
-from explorer.ir.operands import UNDEF, Const, Operand
+from explorer.ir.operands import UNDEF, Operand
 from explorer.ir.program import Inst
 from explorer.ir.types import U64
 from explorer.passes.matching import split_constant
@@ -22,6 +22,7 @@ from explorer.passes.maxwell.constant_reads import (
     is_available,
     why_trace_ends,
 )
+from explorer.passes.maxwell.terms import Terms
 from explorer.passes.tracing import Node, Walk
 
 GLOBAL_TO_BUFFER = {
@@ -38,25 +39,33 @@ class AddressTrace(NamedTuple):
     record: Callable[[], tuple[TraceStep, ...]]
 
 
-def trace_address(editor: Editor, access: Inst, driver: Driver) -> AddressTrace:
-    low, high = (Walk(editor, access, access.args[0], _terms_of_word(word)) for word in (0, 1))
-    low_reads, high_reads = _reads(low), _reads(high)
-    always_high = _on_every_way(high, high_reads)
-    bases = [
-        read
-        for read in _on_every_way(low, low_reads)
-        if _next_word(read) in always_high and is_available(editor, read.variable, access)
-    ]
-    if len(bases) > 1:
-        slots = driver.storage_slots(editor.header.stage)
-        bases = [read for read in bases if read.cbuf == 0 and read.offset in slots] or bases
-    base = bases[0] if len(bases) == 1 else None
-    pointers = {read for read in low_reads.values() if _next_word(read) in high_reads.values()}
+class AddressTracer:
+    def __init__(self, editor: Editor, driver: Driver) -> None:
+        self._editor = editor
+        self._slots = driver.storage_slots(editor.header.stage)
+        self._words = Terms(editor, 0), Terms(editor, 1)
 
-    def record() -> tuple[TraceStep, ...]:
-        return low.record(_verdicts(low, low_reads, pointers, base))
+    def trace(self, access: Inst) -> AddressTrace:
+        low, high = (
+            Walk(self._editor, access, access.args[0], terms, spills=True) for terms in self._words
+        )
+        low_reads, high_reads = _reads(low), _reads(high)
+        always_high = _on_every_way(high, high_reads)
+        bases = [
+            read
+            for read in _on_every_way(low, low_reads)
+            if _next_word(read) in always_high and is_available(self._editor, read.variable, access)
+        ]
+        if len(bases) > 1:
+            in_table = [read for read in bases if read.cbuf == 0 and read.offset in self._slots]
+            bases = in_table or bases
+        base = bases[0] if len(bases) == 1 else None
+        pointers = {read for read in low_reads.values() if _next_word(read) in high_reads.values()}
 
-    return AddressTrace(base, "" if base else _problem(low, pointers), record)
+        def record() -> tuple[TraceStep, ...]:
+            return low.record(_verdicts(low, low_reads, pointers, base))
+
+        return AddressTrace(base, "" if base else _problem(low, pointers), record)
 
 
 def as_buffer_access(editor: Editor, access: Inst, reason: str, *place: Operand) -> None:
@@ -74,24 +83,6 @@ def without_displacement(editor: Editor, access: Inst) -> tuple[Operand, int]:
 
 def _next_word(read: ConstantRead) -> ConstantRead:
     return read._replace(offset=read.offset + 4)
-
-
-def _terms_of_word(word: int) -> Callable[[Inst], Sequence[Operand]]:
-    def follow(inst: Inst) -> Sequence[Operand]:
-        match inst.op.base, inst.args:
-            case ops.IADD | ops.OR, operands:
-                return operands
-            case ops.ISUB, (minuend, _):
-                return (minuend,)
-            case ops.AND, (aligned, Const(bits=mask)) if mask >> inst.op.result.bits - 1:
-                return (aligned,)
-            case ops.PACK64, words:
-                return (words[word],)
-            case (ops.LOW32 | ops.HIGH32) as part, whole:
-                return whole if part is (ops.LOW32, ops.HIGH32)[word] else ()
-        return ()
-
-    return follow
 
 
 def _reads(walk: Walk) -> dict[Node, ConstantRead]:

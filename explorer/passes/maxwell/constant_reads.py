@@ -7,7 +7,7 @@ from explorer.ir.editor import Editor
 from explorer.ir.operands import UNDEF, Const, Operand
 from explorer.ir.program import Inst
 from explorer.ir.types import S32
-from explorer.passes.matching import split_constant, upper_bound
+from explorer.passes.matching import split_constant, upper_bound, with_constant
 from explorer.passes.tracing import Node, Walk
 
 MOST_ENTRIES = 32
@@ -34,6 +34,13 @@ def constant_read(editor: Editor, inst: Inst | None) -> ConstantRead | None:
     return ConstantRead(slot.bits, offset, variable)
 
 
+def stride_in_code(editor: Editor, variable: Operand, entry_size: int) -> int | None:
+    """The step of an array whose index the code scales, if an entry fits into it."""
+    scaled = with_constant(editor, variable, ops.SHL)
+    stride = 1 << scaled[1] % 32 if scaled else 0
+    return stride if stride >= entry_size else None
+
+
 def entries_in_reach(editor: Editor, variable: Operand, stride: int) -> int | None:
     """The length of an array, where the code bounds its index."""
     entries = upper_bound(editor, variable) // stride + 1
@@ -55,9 +62,9 @@ _DEAD_ENDS = {
     ops.LOAD_GLOBAL: "it is loaded from global memory",
     ops.LOAD_BUFFER: "it is loaded from a storage buffer",
     ops.LOAD_SHARED: "it is loaded from shared memory",
-    ops.LOAD_LOCAL: "it is loaded from local memory",
+    ops.LOAD_LOCAL: "it is loaded from local memory, and what was stored there is not known",
     ops.LOAD_INPUT: "it is an input attribute",
-    ops.LOAD_CONSTANT: "the read is narrow, or its slot is computed",
+    ops.LOAD_CONSTANT: "the read is narrow, has a computed slot, or subtracts from its index",
 }
 
 

@@ -11,8 +11,8 @@ from explorer.ir.types import BOOL
 from explorer.passes.base import Context, in_ssa
 from explorer.passes.maxwell.addresses import (
     GLOBAL_TO_BUFFER,
+    AddressTracer,
     as_buffer_access,
-    trace_address,
     without_displacement,
 )
 
@@ -23,7 +23,8 @@ def lower_global_memory(editor: Editor, context: Context) -> None:
     if not accesses or not in_ssa(editor):
         return
     slots = context.driver.storage_slots(editor.header.stage)
-    traces = {access.id: trace_address(editor, access, context.driver) for access in accesses}
+    tracer = AddressTracer(editor, context.driver)
+    traces = {access.id: tracer.trace(access) for access in accesses}
     for access in {access.address: access for access in reversed(accesses)}.values():
         problem = traces[access.id].problem or "storage-buffers has not run"
         if slots:

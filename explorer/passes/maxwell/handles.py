@@ -60,7 +60,11 @@ def _shifted(bits: int, left: int) -> int:
 
 def _ordered(parts: Sequence[Part]) -> Handle:
     """A part that was moved up holds the sampler, and comes second. Else the lower is first."""
-    return tuple(sorted(set(parts), key=lambda part: (part.mask & -part.mask, part.word)))
+    masks: dict[tuple[ConstantRead, int], int] = {}
+    for read, shift, mask in parts:  # `PRMT` moves a word byte by byte
+        masks[read, shift] = masks.get((read, shift), 0) | mask
+    joined = (Part(*key, mask) for key, mask in masks.items() if mask)
+    return tuple(sorted(joined, key=lambda part: (part.mask & -part.mask, part.word)))
 
 
 class _Tracer:
@@ -68,7 +72,7 @@ class _Tracer:
         self.editor = editor
         self.context = context
         self.use = use
-        self.walk = Walk(editor, use, handle, self._follow)
+        self.walk = Walk(editor, use, handle, self._follow, spills=True)
         self.verdicts: dict[Operand, tuple[Verdict, str]] = {}
 
     def trace(self) -> HandleTrace:
@@ -140,8 +144,7 @@ class _Tracer:
                 for handles, move in zip(inputs, moves, strict=True)
             ]
             found = {
-                _ordered([part for parts in choice for part in parts if part.mask])
-                for choice in product(*moved)
+                _ordered([part for parts in choice for part in parts]) for choice in product(*moved)
             }
         for handle in found:
             if not 1 <= len(handle) <= 2:

@@ -7,12 +7,12 @@ from explorer.ir.operands import ZERO, Const, Operand
 from explorer.ir.program import Inst
 from explorer.ir.types import U32, U64
 from explorer.passes.base import Context, in_ssa
-from explorer.passes.matching import operands_of, summands, with_constant
+from explorer.passes.matching import operands_of, summands
 from explorer.passes.maxwell.addresses import (
     GLOBAL_TO_BUFFER,
     AddressTrace,
+    AddressTracer,
     as_buffer_access,
-    trace_address,
     without_displacement,
 )
 from explorer.passes.maxwell.constant_reads import (
@@ -20,6 +20,7 @@ from explorer.passes.maxwell.constant_reads import (
     constant_read,
     entries_in_reach,
     entry_index,
+    stride_in_code,
 )
 
 _POINTER_SIZE = 8
@@ -33,10 +34,11 @@ def find_storage_buffers(editor: Editor, context: Context) -> None:
     accesses: dict[_Key, list[tuple[Inst, ConstantRead]]] = {}
     first_traces: dict[_Key, AddressTrace] = {}
     traces: dict[tuple[Operand, int], AddressTrace] = {}
+    tracer = AddressTracer(editor, context.driver)
     for access in editor.walk(*GLOBAL_TO_BUFFER):
         place = without_displacement(editor, access)[0], access.block
         if place not in traces:
-            traces[place] = trace_address(editor, access, context.driver)
+            traces[place] = tracer.trace(access)
         if base := traces[place].base:
             key = _source_and_count(editor, context, base)
             accesses.setdefault(key, []).append((access, base))
@@ -70,8 +72,7 @@ def _source_and_count(editor: Editor, context: Context, base: ConstantRead) -> _
     if table := _table_of(editor, context, base.cbuf, base.offset):
         stride, most = table.step, len(table) - table.index(base.offset)
     else:
-        scaled = with_constant(editor, base.variable, ops.SHL)
-        stride = max(1 << scaled[1] % 32 if scaled else 0, _POINTER_SIZE)
+        stride = stride_in_code(editor, base.variable, _POINTER_SIZE) or _POINTER_SIZE
         most = context.driver.handle_array_length
     return CbufSource(word, stride), entries_in_reach(editor, base.variable, stride) or most
 

@@ -14,9 +14,15 @@ from explorer.ir.program import Inst
 from explorer.ir.types import F32, S32, U32
 from explorer.passes.base import Context, in_ssa
 from explorer.passes.matching import operands_of
-from explorer.passes.maxwell.constant_reads import MOST_ENTRIES, entries_in_reach, entry_index
+from explorer.passes.maxwell.constant_reads import (
+    MOST_ENTRIES,
+    entries_in_reach,
+    entry_index,
+    stride_in_code,
+)
 from explorer.passes.maxwell.handles import Handle, HandleTrace, trace_handle
 
+_HANDLE_SIZE = 4
 _SIZE_QUERIES = (ops.QUERY_SIZE, ops.QUERY_SAMPLES)
 _TEXTURE_USES = (ops.SAMPLE, ops.GATHER, ops.FETCH, ops.QUERY_LOD, *_SIZE_QUERIES)
 _IMAGE_USES = (ops.IMAGE_READ, ops.IMAGE_WRITE, ops.IMAGE_ATOMIC)
@@ -44,21 +50,22 @@ def find_textures(editor: Editor, context: Context) -> None:
         for inst in editor.walk(*_TEXTURE_USES, *_IMAGE_USES)
         if (handle := operands_of(editor, inst.args[0], ops.TEXTURE_HANDLE))
     ]
+    if not uses:
+        return
     groups: dict[Descriptor, list[_Use]] = {}
     first_at: dict[_Place, Descriptor] = {}
     failed = []
     # A size query says nothing about its resource, so it joins a row that another use made.
     for use in sorted(uses, key=lambda use: use.inst.op in _SIZE_QUERIES):
         if place := _place(editor, context, use.trace.candidates):
-            shape = first_at.get(place) if use.inst.op in _SIZE_QUERIES else None
-            shape = shape or _shape(editor, context, use.inst, place)
+            shape = first_at.get(place)
+            if not (shape and use.inst.op in _SIZE_QUERIES and _tells_size(context, shape, place)):
+                shape = _shape(editor, context, use.inst, place)
             first_at.setdefault(place, shape)
             groups.setdefault(shape, []).append(use)
         else:
             failed.append(_failed_row(editor, use))
     shapes = sorted(groups, key=_table_order)
-    if not uses:
-        return
     first_row = editor.add_descriptors([*(_row(each, groups[each]) for each in shapes), *failed])
     editor.explain(None, "a row for each texture and image")
     for row, shape in enumerate(shapes, first_row):
@@ -77,7 +84,9 @@ def _place(editor: Editor, context: Context, candidates: list[Handle]) -> _Place
     primary, *secondary = candidates[0]
     if primary.read.variable is None:
         return _Place(CbufSource(primary.word, 0, secondary[0].word if secondary else None), 1)
-    source = CbufSource(primary.word, context.driver.handle_stride)
+    # Bindless handles in a game's own buffer need not lie as the driver's do.
+    stride = stride_in_code(editor, primary.read.variable, _HANDLE_SIZE)
+    source = CbufSource(primary.word, stride or context.driver.handle_stride)
     bounded = entries_in_reach(editor, primary.read.variable, source.stride)
     if bounded:
         return _Place(source, bounded)
@@ -102,6 +111,12 @@ def _place_of_choice(candidates: list[Handle]) -> _Place | None:
 def _texture(context: Context, source: CbufSource, entry: int = 0) -> Texture | None:
     handle = handle_of(source, context.state, entry)
     return None if handle is None else context.state.texture_for(handle)
+
+
+def _tells_size(context: Context, shape: Descriptor, place: _Place) -> bool:
+    """A texture may be sampled as another type than it has, but its size is that of its own."""
+    real = _texture(context, place.source)
+    return real is None or shape.kind != "texture" or shape.dim == real.type
 
 
 def _kind(inst: Inst, dim: str) -> Kind:

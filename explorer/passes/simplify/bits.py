@@ -39,6 +39,18 @@ def _mask(editor: Editor, inst: Inst, mask: int) -> Simpler:
     return None
 
 
+@rule(ops.XOR, only_first_type=True)
+def _blend(editor: Editor, inst: Inst) -> Simpler:
+    """A `LOP3` that takes each bit from a or b by a mask lifts as a ^ (a ^ b) & mask."""
+    for a, other in (inst.args, inst.args[::-1]):
+        if masked := with_constant(editor, other, ops.AND):
+            difference, mask = masked
+            if a in (pair := operands_of(editor, difference, ops.XOR) or ()):
+                fields = term(ops.AND, a, ~mask), term(ops.AND, pair[1 - pair.index(a)], mask)
+                return term(ops.OR, *fields), "the mask picks each bit from one of two words"
+    return None
+
+
 @rule(ops.SHL, ops.SHR)
 def _shift(editor: Editor, inst: Inst) -> Simpler:
     op, (value, count) = inst.op, inst.args

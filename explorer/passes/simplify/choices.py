@@ -54,9 +54,15 @@ def _phi(editor: Editor, inst: Inst) -> Simpler:
         return sources.pop(), "every way into it brings the same value"
     if len(sources) == 2 and UNDEF in sources:
         (defined,) = sources - {UNDEF}
-        source = editor.get(defined)
-        if not source or (
-            source.block != inst.block and editor.flow.dominates(source.block, inst.block)
-        ):
+        if _is_known_on_entry(editor, defined, inst.block):
             return defined, "the other ways into it bring nothing defined"
     return None
+
+
+def _is_known_on_entry(editor: Editor, operand: Operand, block: int) -> bool:
+    source, flow = editor.get(operand), editor.flow
+    if source is None:
+        return True
+    return (
+        source.block != block and source.block in flow.rank and flow.dominates(source.block, block)
+    )

@@ -3,7 +3,7 @@
 from explorer.ir import opcodes as ops
 from explorer.ir.editor import Editor
 from explorer.ir.fold import fold
-from explorer.ir.operands import Const, Input, Operand, Value
+from explorer.ir.operands import Const, Input, Value
 from explorer.ir.program import Inst
 from explorer.ir.types import RESOURCES
 from explorer.passes.base import Context, in_ssa
@@ -77,10 +77,8 @@ class _Simplifier:
             inputs = [self._build(inst, each, made) for each in result.inputs]
             self.editor.rewrite(inst, reason, result.op, *inputs, **result.attrs)
             self.pending += [inst.id, *reversed(made)]
-        elif isinstance(result, Operand):
-            self.editor.replace(inst, result, reason)
         else:
-            self.editor.replace(inst, Const(inst.op.result.encode(result)), reason)
+            self.editor.replace(inst, result, reason)
 
     def _build(self, before: Inst, part: Input | Term, made: list[Value]) -> Input:
         if not isinstance(part, Term):

@@ -33,8 +33,9 @@ def _sum(editor: Editor, inst: Inst) -> Simpler:
     return None
 
 
-def _half(editor: Editor, operand: Operand, offset: Const) -> Operand | None:
-    field = operands_of(editor, operand, ops.BIT_EXTRACT)
+def _word_of(editor: Editor, half: Operand, offset: Const) -> Operand | None:
+    """The word that has this half at that offset."""
+    field = operands_of(editor, half, ops.BIT_EXTRACT)
     return field[0] if field and field[1:] == (offset, _SIXTEEN) else None
 
 
@@ -42,8 +43,8 @@ def _joined(editor: Editor, low: Operand, high: Operand) -> Input | None:
     """The word whose two halves these are."""
     if isinstance(low, Const) and isinstance(high, Const):
         return low.bits + (high.bits << 16)
-    whole = _half(editor, low, ZERO)
-    return whole if whole is not None and whole == _half(editor, high, _SIXTEEN) else None
+    whole = _word_of(editor, low, ZERO)
+    return whole if whole is not None and whole == _word_of(editor, high, _SIXTEEN) else None
 
 
 def _xmad_chain(editor: Editor, inst: Inst) -> Simpler:
@@ -58,7 +59,7 @@ def _xmad_chain(editor: Editor, inst: Inst) -> Simpler:
         if not upper or not (lower := operands_of(editor, plain, ops.IMUL)):
             continue
         for (x, low), (x_again, high) in ((p, q) for p in _orders(lower) for q in _orders(upper)):
-            if x not in (x_again, _half(editor, x_again, ZERO)):
+            if x not in (x_again, _word_of(editor, x_again, ZERO)):
                 continue
             if (y := _joined(editor, low, high)) is not None:
                 rest = [each for at, each in enumerate(terms) if at not in (first, second)]

@@ -1,5 +1,7 @@
 """Patterns from emulators' bug reports, as machine code under NVN's conventions."""
 
+import pytest
+
 from explorer.engine.translation import Translation
 from explorer.guest.shader import Shader
 from explorer.ir import opcodes as ops
@@ -71,3 +73,16 @@ def test_a_store_under_a_condition_that_only_looks_constant_stays():
         IADD R2, R2, 0x1; ISETP.LT.AND P1, PT, R2, 0x4, PT; @P1 BRA again; EXIT"""
     )
     assert [inst.address for inst in step.program if inst.op is ops.STORE_SHARED] == [address_of(5)]
+
+
+@pytest.mark.parametrize(
+    ("joining", "source"),
+    [
+        ("LOP3.LUT R8, R8, 0xfff, R9, 0xe2", "c[3][0x0] & 0xfff | c[4][0x0] & 0xfffff000"),
+        ("PRMT R8, R8, 0x7610, R9", "c[3][0x0] & 0xffff | c[4][0x0] & 0xffff0000"),
+        ("STL [0x10], R9; MOV R9, RZ; LDL R8, [0x10]", "c[4][0x0]"),
+    ],
+)
+def test_a_handle_is_found_behind_a_blend_a_permutation_and_a_spill(joining, source):
+    (row,) = rows(translated(f"MOV R8, c[0x3][0x0]; MOV R9, c[0x4][0x0]; {joining}; {SAMPLE}"))
+    assert str(row.source) == source

@@ -165,3 +165,29 @@ def test_constant_buffers_are_listed_with_how_much_is_read():
         (3, 64),
         (4, 65536),
     ]
+
+
+def test_a_pointer_that_was_spilled_to_the_stack_keeps_its_base():
+    step = traced(
+        """%stack = load_constant 0, 0x20
+        %above = iadd %stack, 4
+        store_local %stack, %low
+        store_local %above, %high
+        %l = load_local %stack
+        %h = load_local %above
+        %at = pack64 %l, %h
+        store_global %at, 1"""
+    )
+    assert sources(step) == ["c[0][0x320]"]
+
+
+def test_a_pointer_keeps_its_base_however_often_an_unrolled_loop_advances_it():
+    lines = [f"%p{n + 1} = iadd.u64 %p{n}, %index" for n in range(2500)]
+    step = traced("\n".join(["%p0 = copy.u64 %first", *lines, "store_global %p2500, 1"]))
+    assert sources(step) == ["c[0][0x320]"]
+
+
+def test_a_long_sum_still_says_where_its_trace_stopped():
+    lines = [f"%p{n + 1} = iadd.u64 %index, %p{n}" for n in range(40)]
+    step = traced("\n".join(["%p0 = load_shared.u64 8", *lines, "store_global %p40, 1"]))
+    assert "loaded from shared memory" in step.journal.declined[0].reason

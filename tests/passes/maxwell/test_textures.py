@@ -208,3 +208,42 @@ def test_a_choice_between_buffers_fails_and_lists_both():
     (row,) = table("%h = select %c, %a, %b")
     assert row.status == "failed"
     assert sum(each.verdict == "source" for each in row.trace) == 2
+
+
+@pytest.mark.parametrize(("shift", "stride"), [(2, 4), (3, 8), (4, 16), (1, 8)])
+def test_an_array_has_the_stride_by_which_the_code_scales_its_index(shift, stride):
+    (row,) = table(f"%at = shl %i, {shift} | %h = load_constant 3, %at")
+    assert (row.source.stride, row.count) == (stride, 8)
+
+
+def test_a_size_query_keeps_the_real_type_of_a_texture_that_is_sampled_as_another():
+    uses = f"{SAMPLE} | query_size %t {{dim=unknown}}"
+    rows = table("%h = copy %a", uses, state=state_with("2d_array"))
+    assert [row.dim for row in rows] == ["2d", "2d_array"]
+
+
+@pytest.mark.parametrize(
+    ("spill", "word"),
+    [
+        ("store_local 8, %a | store_local 12, %b", A),
+        ("store_local 8, %a | store_local 8, %b", B),
+        ("store_local %i, 0 | jump x | x: | store_local 8, %a", A),
+        ("store_local 8, %a | jump x | x: | store_local 4, %b | branch %c, x, y | y:", A),
+        ("branch %c, x, y | x: | store_local 8, %b | jump y | y:", B),
+        ("store_local 8, %a | store_local %i, 0", None),
+        ("store_local 8, %a | store_local 9, 0 {bits=8}", None),
+        ("store_local 8, %a | branch %c, x, y | x: | store_local %i, 0 | jump y | y:", None),
+        ("store_local 8, %a | branch %c, x, y | x: | store_local 8, %b | jump y | y:", None),
+        ("store_local 4, %a", None),
+    ],
+)
+def test_a_spilled_handle_is_traced_unless_it_may_have_been_overwritten(spill, word):
+    (row,) = table(f"{spill} | %h = load_local 8")
+    assert row.source == (word and CbufSource(word))
+
+
+def test_a_store_later_in_a_loop_reaches_the_reload_too():
+    again = f"{SAMPLE} | store_local 0, %b | branch %c, x, y | y:"
+    (row,) = table("store_local 0, %a | jump x | x: | %h = load_local 0", again)
+    assert row.status == "failed"
+    assert sum(each.verdict == "source" for each in row.trace) == 2
