@@ -1,11 +1,12 @@
 """Checks that a program is well formed: shape, types, phis, uses and dominance."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from explorer.ir import opcodes as ops
 from explorer.ir.op import Op
-from explorer.ir.operands import Const, Register, Value
+from explorer.ir.operands import UNDEF, Const, Register, Value
 from explorer.ir.program import Block, Inst, Program
 from explorer.ir.types import RESOURCES, VOID, Type
 
@@ -101,6 +102,8 @@ class _Checker:
                 return f"the descriptor table has no row {row}"
             if table[row].kind not in kinds:
                 return f"row {row} is a {table[row].kind}"
+        if inst.op is ops.QUAD_SHUFFLE and not re.fullmatch("[0-3]{4}", inst.text("lanes")):
+            return "lanes must be four digits from 0 to 3"
         if "component" in inst.attrs:
             counts = [
                 sizes.get(inst.text(k), 4) for k, sizes in _COMPONENTS.items() if k in inst.attrs
@@ -132,10 +135,11 @@ class _Checker:
                 message = f"must be a {wanted!r}"
             elif type(operand) is Register:
                 message = self._register(operand, wanted)
-            elif type(operand) is Const and not 0 <= operand.bits <= wanted.mask:
-                message = f"{operand.bits:#x} does not fit {wanted!r}"
+            elif type(operand) is Const:
+                fits = 0 <= operand.bits <= wanted.mask
+                message = None if fits else f"{operand.bits:#x} does not fit {wanted!r}"
             else:
-                continue
+                message = None if operand is UNDEF else f"{operand!r} is no value and no constant"
             if message:
                 return f"operand {position}: {message}"
         return None

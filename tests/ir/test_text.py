@@ -1,3 +1,6 @@
+from pathlib import Path
+from textwrap import dedent
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -28,7 +31,8 @@ b2:
 b7:
   %8 = phi.u32 [b0: undef], [b2: 3]
   placeholder {text="FOO R0; // x"}                                #9
-  return                                                           #10
+  placeholder {text=RTT}                                           #10
+  return                                                           #11
 """
 
 
@@ -97,3 +101,9 @@ def test_errors_name_the_line_and_the_cause(text, message):
     with pytest.raises(InputError) as error:
         parse(text, "x.ir")
     assert message in str(error.value)
+
+
+def test_the_manuals_example_prints_back_as_it_stands():
+    page = (Path(__file__).parents[2] / "docs" / "ir.md").read_text("utf-8")
+    example = dedent(page[page.index("    shader ") : page.index("## Text form")])
+    assert format_program(*parse(example)).split() == example.split()

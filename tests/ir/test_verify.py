@@ -35,6 +35,7 @@ return
         ("return", "", "a terminator stands before"),
         ("%x = not.bool R0", "", "R0 is bool here and u32 elsewhere"),
         ("%x = buffer_descriptor 0 {row=0}", "", "has no row 0"),
+        ("%x = quad_shuffle 1 {lanes=014}", "", "four digits"),
         ("%x = load_buffer R1, 0", "", "must be a buffer"),
         ("%x = load_input {attribute=depth, component=1}", "", "no component 1"),
     ],
@@ -56,3 +57,10 @@ def test_a_use_of_a_removed_value_is_found():
     assert list(map(str, verify(editor.finish()))) == [
         "%2 (not.u32) in b0: operand 0: %1 is not defined"
     ]
+
+
+def test_a_plain_number_among_the_operands_is_found():
+    program = parse("%1 = not 1\nreturn").program
+    editor = Editor(program, "careless")
+    editor.update(program.entry.insts[0].with_args((7,)), "by mistake")
+    assert "7 is no value and no constant" in str(verify(editor.finish())[0])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from explorer.ir import opcodes as ops
 from explorer.ir.descriptors import Descriptor
 from explorer.ir.diagnostics import InputError
-from explorer.ir.op import OPCODES, AttrValue, Op, OpcodeError
+from explorer.ir.op import OPCODES, TEXT, AttrValue, Op, OpcodeError
 from explorer.ir.operands import UNDEF, Const, Operand, Register, Value
 from explorer.ir.program import Block, Fact, Header, Inst, Origin, Program
 from explorer.ir.text.declarations import read_descriptor, read_fact, read_header
@@ -201,7 +201,7 @@ def _attributes(op: Op, tokens: Tokens) -> dict[str, AttrValue]:
         key = tokens.take("an attribute").lower()
         if key not in op.attrs:
             raise LineError(f"{op.name} has no attribute called {key}")
-        value = tokens.setting(op.attrs[key].kind(), key, keep_case=op.base is ops.OPAQUE)
+        value = tokens.setting(op.attrs[key].kind(), key, keep_case=op.attrs[key] is TEXT)
         assert isinstance(value, int | str)
         attributes[key] = value
         if tokens.peek() != ",":
