@@ -157,3 +157,8 @@ def test_primitive_type_counts_the_vertices_of_a_patch():
     assert only(program, ops.SYSTEM_VALUE).attrs["name"] == "patch_vertices"
     assert only(program, ops.SHL).args[1].bits == 8
     assert "error" not in [each.severity for each in diagnostics]
+
+
+def test_interpolation_at_a_sample_is_at_the_centre_and_says_so():
+    source = "PIXLD.OFFSET R1, [R0]; IPA.PASS.OFFSET R0, a[0x80], RZ, R1; EXIT"
+    assert codes(source, "fragment", header=header((0x18, 3))) == ["assumption"]

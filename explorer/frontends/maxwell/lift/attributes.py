@@ -217,10 +217,16 @@ def output(ctx: Context, inst: Instruction) -> None:
 
 def pixel_query(ctx: Context, inst: Instruction) -> None:
     _require_stage(ctx, ctx.header.stage == "fragment")
-    name = {"MY_INDEX": "sample_id", "COVMASK": "sample_mask"}.get(inst.choice("query"))
-    if name is None or inst["p"] != PT:
+    query = inst.choice("query")
+    if query in ("COUNT", "COVERED") or inst["p"] != PT:
         raise Unsupported("this query is not modelled")
-    ctx.write(inst["d"], ctx.system_value(name))
+    if query.endswith("OFFSET"):
+        # `interpolateAtSample` passes this on to `IPA.OFFSET`. No dump has the sample pattern.
+        ctx.assume("every sample is taken to lie at its pixel's centre")
+        ctx.write(inst["d"], ZERO)
+    else:
+        name = "sample_id" if query == "MY_INDEX" else "sample_mask"
+        ctx.write(inst["d"], ctx.system_value(name))
 
 
 PURE: dict[str, Lifter] = {
