@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from os import PathLike, fspath
 from pathlib import Path
-from typing import TypeAlias
+from typing import TypeAlias, get_args
 
 from explorer.engine.descriptors import descriptor_json
 from explorer.engine.plugins import load_plugins
 from explorer.engine.settings import Settings
 from explorer.engine.translation import Step, Translation
-from explorer.guest.profiles import Host, read_host
+from explorer.guest.profiles import DRIVERS, Host, read_host
 from explorer.guest.shader import Shader
 from explorer.guest.state import State
 from explorer.guest.state_file import read_state
@@ -32,6 +32,10 @@ def load(
     plugins: Sequence[File] = (),
 ) -> Shader:
     """Read `FILE` or `FILE#N`. Raises InputError, naming the file and the cause."""
+    choices = {"isa": get_args(Isa), "stage": get_args(Stage), "driver": tuple(DRIVERS)}
+    for (name, known), given in zip(choices.items(), (isa, stage, driver), strict=True):
+        if given is not None and given not in known:
+            raise InputError(f"{name} is {given!r}, not one of {', '.join(known)}")
     settings = Settings(read_state(Path(state)) if state else State(), isa, stage, driver)
     loaders = load_plugins([Path(each) for each in plugins]).loaders
     return load_shader(fspath(file), settings.hints, loaders)

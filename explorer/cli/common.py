@@ -64,7 +64,7 @@ def at_least(least: int) -> Callable[[str], int]:
 
 
 def settings_from(args: Namespace) -> Settings:
-    pipeline = args.pipeline and args.pipeline.lower().replace(",", " ").split()
+    pipeline = args.pipeline and args.pipeline.replace(",", " ").split()
     return Settings(
         state=read_state(args.state) if args.state else State(),
         isa=args.isa,

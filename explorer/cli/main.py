@@ -64,8 +64,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     except Exception as error:
         if os.environ.get("SHADER_EXPLORER_DEBUG"):
             raise
-        return _fail(f"internal error: {error!r}; set SHADER_EXPLORER_DEBUG=1 to see where")
+        return _fail(f"{_culprit(error)}: {error!r}; set SHADER_EXPLORER_DEBUG=1 to see where")
     return status
+
+
+def _culprit(error: Exception) -> str:
+    from explorer.engine.plugins import place_in_plugin
+
+    place = place_in_plugin(error)
+    return f"a plugin failed at {place}" if place else "internal error"
 
 
 def _fail(message: str) -> int:

@@ -8,6 +8,7 @@ from explorer.engine.registry import Plugin, Registry
 from explorer.ir.diagnostics import InputError
 
 ENTRY_POINT_GROUP = "shader_explorer.plugins"
+_MODULE_NAME = "<plugin>"
 _PACKAGE = Path(__file__).parents[1]
 
 
@@ -44,6 +45,18 @@ def load_plugins(chosen: Sequence[Path] = ()) -> Registry:
     return registry
 
 
+def place_in_plugin(error: BaseException) -> str | None:
+    """The last line of a plugin file that the error passed through, as `file:line`."""
+    from traceback import walk_tb
+
+    places = [
+        f"{frame.f_code.co_filename}:{line}"
+        for frame, line in walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__") == _MODULE_NAME
+    ]
+    return places[-1] if places else None
+
+
 def _found(chosen: Sequence[Path]) -> Iterator[tuple[str, Path | None, Callable[[Registry], None]]]:
     from importlib.metadata import entry_points
 
@@ -70,7 +83,7 @@ def _run_entry_point(load: Callable[[], Callable[[Registry], None]], registry: R
 def _run_file(path: Path, registry: Registry) -> None:
     from runpy import run_path
 
-    register = run_path(str(path)).get("register")
+    register = run_path(str(path), run_name=_MODULE_NAME).get("register")
     if not callable(register):
         raise InputError("it has no function register(registry)")
     register(registry)

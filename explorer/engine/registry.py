@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from copy import copy
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, get_args
 
 from explorer.backends.pipeline import BUILTIN_EXPORTERS
 from explorer.guest.profiles import Host
@@ -60,10 +60,12 @@ class Registry:
         approximate: bool = False,
     ) -> None:
         """Run a pass after the named step. The first line of its docstring is its summary."""
-        if any(known.name == name for known, _ in self._passes):
+        steps = {each: ["lift", *self._steps(each)] for each in get_args(Isa)}
+        if isa and isa not in steps:
+            raise InputError(f"pass {name} is for {isa}, which is not one of {', '.join(steps)}")
+        if any(name.lower() == step.lower() for names in steps.values() for step in names):
             raise InputError(f"there is already a pass called {name}")
-        isas: tuple[Isa, ...] = (isa,) if isa else ("maxwell", "gcn")
-        if not any(after == "lift" or after in self._steps(each) for each in isas):
+        if not any(after in names for each, names in steps.items() if isa in (None, each)):
             raise InputError(f"pass {name} asks to run after {after}, which is not a step")
         summary = (run.__doc__ or "").strip().partition("\n")[0]
         self._passes.append((Pass(name, run, summary, isa, None, approximate, False), after))
@@ -97,16 +99,16 @@ class Registry:
             passes = [self._find(isa, name) for name in chosen]
             return list(_numbered(passes, taken=resume_after).values())
         steps = self._steps(isa)
-        names = ["lift", *steps]
-        if resume_after not in names:
+        names = ["lift", *map(str.lower, steps)]
+        if resume_after.lower() not in names:
             return None
-        remaining = list(steps.values())[names.index(resume_after) :]
+        remaining = list(steps.values())[names.index(resume_after.lower()) :]
         return [each for each in remaining if each.when is None or each.when(host)]
 
     def _find(self, isa: Isa, step: str) -> Pass:
-        known = {each.name: each for each in self.passes(isa)}
-        stem, _, repeat = step.rpartition("-")
-        if found := known.get(step) or (repeat.isdigit() and known.get(stem)):
+        known = {each.name.lower(): each for each in self.passes(isa)}
+        stem, _, repeat = step.lower().rpartition("-")
+        if found := known.get(step.lower()) or (repeat.isdigit() and known.get(stem)):
             return found
         raise InputError(f"there is no pass called {step} for {isa}; there are {', '.join(known)}")
 

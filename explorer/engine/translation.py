@@ -10,7 +10,7 @@ from importlib import import_module
 from explorer.engine.registry import Registry
 from explorer.frontends.interface import GuestFlow, front_end
 from explorer.frontends.listing import Listing
-from explorer.guest.profiles import DRIVERS, Host
+from explorer.guest.profiles import DRIVERS, Driver, Host
 from explorer.guest.shader import Shader
 from explorer.guest.state import State
 from explorer.ir.diagnostics import Diagnostic, InputError
@@ -95,10 +95,7 @@ class Translation:
         ]
         last = self.steps[-1]
         self.header = last.program.header
-        if self.header.driver not in DRIVERS:
-            known = ", ".join(DRIVERS)
-            raise InputError(f"{shader.name}: driver {self.header.driver} is not one of {known}")
-        driver = DRIVERS[self.header.driver]
+        driver = self._driver()
         self.context = Context(
             shader.state, driver, host or Host(), shader.usage_slots, self._lift_copy_shader()
         )
@@ -147,6 +144,17 @@ class Translation:
         while len(self.steps) <= index:
             self.advance()
         return self.steps[index]
+
+    def _driver(self) -> Driver:
+        name = self.header.driver
+        if not (driver := DRIVERS.get(name)):
+            known = ", ".join(DRIVERS)
+            raise InputError(f"{self.shader.name}: driver {name} is not one of {known}")
+        if self.shader.code and driver.isa != self.header.isa:
+            message = f"{name} is a driver for {driver.isa}, and this is {self.header.isa} code"
+            warning = Diagnostic("warning", "foreign-driver", None, message)
+            self.steps[0].journal.diagnostics.append(warning)
+        return driver
 
     def _lift(self) -> Step:
         lift = front_end(self.shader.isa).lift

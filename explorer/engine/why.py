@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from explorer.engine.translation import Step
 from explorer.ir import opcodes as ops
-from explorer.ir.descriptors import TraceStep
+from explorer.ir.descriptors import TraceStep, Verdict
 from explorer.ir.diagnostics import InputError
-from explorer.ir.operands import UNDEF, Value
+from explorer.ir.operands import UNDEF, Register, Value
 from explorer.ir.program import Inst, Program
 from explorer.ir.text.printer import format_inst
 
@@ -51,10 +51,14 @@ def explain_value(step: Step, value: Value) -> Explanation:
         notes = [way] if way else []
         if UNDEF in inst.args:
             notes.append("an operand is undefined")
+        registers = any(isinstance(operand, Register) for operand in inst.args)
+        if registers:
+            notes.append("registers are followed only in SSA form")
         if inputs and inst.id not in feeds:
             notes.append("not followed further; ask about this value")
         line = TraceStep(inst.id, inst.address, format_inst(inst), depth, "path", "; ".join(notes))
-        steps.append(line if inputs else line._replace(verdict="source"))
+        ending: Verdict = "stopped" if registers else "source"
+        steps.append(line if inputs else line._replace(verdict=ending))
         stack += [(each, depth + 1, _way(inst, each)) for each in reversed(feeds.get(inst.id, ()))]
     made = f"{value!r} at {step.name}, made by {root.origin.made_by}"
     return Explanation("resolved", made, tuple(steps))

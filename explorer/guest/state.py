@@ -90,11 +90,12 @@ class State(NamedTuple):
             if theirs is not None and theirs != ()
         }
         kept = (mine for mine in self.memory if not any(map(mine.overlaps, other.memory)))
-        return self._replace(**merged | {"memory": (*other.memory, *kept)})
+        merged["memory"] = (*other.memory, *kept)
+        return self._replace(**merged)
 
     def constant_word(self, cbuf: int, offset: int) -> int | None:
         word = self.constant_buffers.get(cbuf, b"")[offset : offset + 4]
-        if len(word) == 4:
+        if len(word) == 4 and offset >= 0:
             return int.from_bytes(word, "little")
         return self.constant_words.get((cbuf, offset))
 

@@ -170,3 +170,9 @@ def test_emit_imports_no_heavy_library(tmp_path, binary):
     )
     assert (tmp_path / "out.spv").exists()
     assert not {"numpy", "PySide6", "networkx", "pygments"} & set(done.stdout.split())
+
+
+def test_why_does_not_take_a_register_for_a_source(command, tmp_path):
+    (shader := tmp_path / "x.ir").write_text("%1 = not R0\nstore_shared 0, %1\nreturn")
+    (line,) = command("why", shader, "--value", 1, "--after", "lift", "--json").json["steps"]
+    assert (line["verdict"], line["note"]) == ("stopped", "registers are followed only in SSA form")

@@ -67,6 +67,8 @@ def test_a_saved_plugin_is_read_afresh(tmp_path):
         ("x = 1", "no function register"),
         (ADDS_PASS.format("half") + "    1 / 0", "ZeroDivisionError"),
         (ADDS_PASS.format("ssa"), "already a pass called ssa"),
+        (ADDS_PASS.format("Simplify-2"), "already a pass called Simplify-2"),
+        (ADDS_PASS.format("lift"), "already a pass called lift"),
         ("raise SystemExit", "SystemExit"),
     ],
 )
@@ -110,3 +112,23 @@ def test_address_map_lists_the_ir_of_each_guest_address(command, tmp_path):
     assert command("emit", decals, "-o", out, "--plugin", "address_map").status == 0
     by_address = {row["address"]: row["ir"] for row in json.loads(out.read_text())}
     assert any(" = sample " in line for line in by_address[0xF0])
+
+
+def test_a_pass_with_capitals_can_be_chosen_and_resumed_after(command, tmp_path):
+    (plugin := tmp_path / "p.py").write_text(ADDS_PASS.format("MyPass"))
+    chosen = command("passes", SHADER, "--json", "--plugin", plugin, "--pipeline", "SSA,MyPass")
+    assert names(chosen) == ["lift", "ssa", "MyPass"]
+    (saved := tmp_path / "x.ir").write_text(
+        command("ir", SHADER, "--plugin", plugin, "--after", "mypass").out
+    )
+    assert names(command("passes", saved, "--json", "--plugin", plugin))[1] == "perspective"
+
+
+def test_an_exporter_that_raises_is_blamed_by_file_and_line(command, tmp_path, monkeypatch):
+    monkeypatch.delenv("SHADER_EXPLORER_DEBUG", raising=False)
+    (plugin := tmp_path / "p.py").write_text(
+        "def register(registry):\n    registry.add_exporter('.x', lambda step: {}['key'])"
+    )
+    outcome = command("emit", SHADER, "-o", tmp_path / "out.x", "--plugin", plugin)
+    assert outcome.status == 2
+    assert "p.py:2: KeyError('key')" in outcome.err

@@ -83,3 +83,14 @@ def test_the_library_loads_translates_and_lists_descriptors():
     assert (texture["kind"], texture["depth"], texture["format"]) == ("texture", True, "d32f")
     with pytest.raises(explorer.InputError, match=r"missing\.dksh"):
         explorer.load("missing.dksh")
+
+
+@pytest.mark.parametrize("hint", ["isa", "stage", "driver"])
+def test_the_library_refuses_a_hint_that_it_does_not_know(hint):
+    with pytest.raises(explorer.InputError, match=f"{hint} is 'other', not one of"):
+        explorer.load(case("shadow_pcf").binary, **{hint: "other"})
+
+
+def test_a_driver_of_the_other_instruction_set_is_warned_of():
+    shader = explorer.load(case("shadow_pcf").binary, driver="ps4")
+    assert "foreign-driver" in [each.code for each in explorer.translate(shader).step().diagnostics]
