@@ -15,7 +15,7 @@ _MULTIPLIER = 1664525
 class Graph:
     """Each block stirs A, may swap B and C, and picks a successor by some bits of A.
 
-    An edge that goes back needs fuel. Some blocks test their condition twice, as predicated code does.
+    An edge that goes back needs fuel. Some blocks test one condition twice, like predicated code.
     """
 
     def __init__(self, seed, votes=False):

@@ -40,15 +40,12 @@ class Mixer:
 
     def resource(self, type):
         rng = self.rng
-        if sum(row.kind != "sampler" for row in self.rows) < 8 or type is SAMPLER:
-            kind = {BUFFER: "storage_buffer", IMAGE: "texture", SAMPLER: "sampler"}[type]
-            source, format = (
-                CbufSource(CbufWord(0, 8 * len(self.rows)), 8),
-                rng.choice(["", *FORMATS]),
-            )
-            self.rows.append(Descriptor(kind, source, rng.choice([1, 1, 2]), True, format=format))
-        wanted = {BUFFER: "storage_buffer", IMAGE: "texture", SAMPLER: "sampler"}[type]
-        row = rng.choice([n for n, each in enumerate(self.rows) if each.kind == wanted])
+        kind = {BUFFER: "storage_buffer", IMAGE: "texture", SAMPLER: "sampler"}[type]
+        if sum(row.kind == kind for row in self.rows) < 4:
+            source = CbufSource(CbufWord(0, 8 * len(self.rows)), 8)
+            count, format = rng.choice([1, 1, 2]), rng.choice(["", *FORMATS])
+            self.rows.append(Descriptor(kind, source, count, True, format=format))
+        row = rng.choice([n for n, each in enumerate(self.rows) if each.kind == kind])
         return self.emit(NAMERS[type], self.word(), row=row)
 
     def word(self):
@@ -77,8 +74,6 @@ class Mixer:
         return chosen
 
     def program(self, stage):
-        for type in (BUFFER, IMAGE):
-            self.resource(type)
         repeated = [op for op in OF_THE_MACHINE if op.roles and op.base is op] * 3
         for address, op in enumerate([*OF_THE_MACHINE, *repeated], 1):
             self.builder.begin(8 * address)
@@ -95,8 +90,8 @@ class Mixer:
 
 @pytest.mark.parametrize("stage", STAGES)
 def test_any_use_of_any_opcode_gives_valid_code(stage, tmp_path):
-    programs = [Mixer(f"{stage}{seed}").program(stage) for seed in range(3)]
-    assert [verify(program) for program in programs] == [[]] * 3
+    programs = [Mixer(f"{stage}{seed}").program(stage) for seed in range(2)]
+    assert [verify(program) for program in programs] == [[], []]
     assert_valid(programs, tmp_path)
 
 

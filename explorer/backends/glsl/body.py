@@ -45,7 +45,7 @@ class Temporary:
 
 
 class Local:
-    """A variable of the function. It is declared by its first write if that comes before all uses."""
+    """A variable of the function. Its first write declares it, if that comes before all uses."""
 
     def __init__(self, declaration: str, zero: str, statement: int) -> None:
         self.declaration = declaration
@@ -102,7 +102,7 @@ class Body:
         return self.scopes[-1]
 
     def reopen(self, condition: str) -> bool:
-        """Go back into the line before if it is an if on this condition, so that it gets an else."""
+        """Go back into the line before if it is an if on this condition, to give it an else."""
         if not self.last_short_if or self.last_short_if[:2] != (self.rows[-1], condition):
             return False
         row, _, statement = self.last_short_if
@@ -113,8 +113,8 @@ class Body:
 
     def open_else(self, values: tuple[Value, ...]) -> None:
         taken = self._close()
-        self.open("if", Row("} else {", values)).else_row = len(self.rows) - 1
-        self.scopes[-1].start = taken.start
+        other = self.open("if", Row("} else {", values))
+        other.else_row, other.start = other.start, taken.start
 
     def close(self) -> None:
         scope = self._close()

@@ -50,7 +50,7 @@ class Builder(ABC):
         return Variable(f"{name}{self._locals}", "function", type).at()
 
     def call(self, name: str, body: Body, variant: Hashable = None, /, **arguments: Expr) -> Expr:
-        """Call a helper, which is defined on first use. `variant` tells bodies of one name apart."""
+        """Call a helper, defined on first use. `variant` tells bodies of one name apart."""
         parameters = {key: each.type for key, each in arguments.items()}
         key = (name, variant, *parameters.items())
         if key not in self._functions:

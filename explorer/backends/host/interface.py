@@ -1,13 +1,14 @@
 """A stage's inputs, outputs and system values."""
 
 from functools import cached_property
+from math import prod
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from explorer.backends.host.builtins import BUILTINS
 from explorer.backends.host.values import Expr, Place, UnsupportedError, Variable, Vector
 from explorer.ir import opcodes as ops
 from explorer.ir.op import Op
-from explorer.ir.program import Inst
+from explorer.ir.program import Header, Inst
 from explorer.ir.types import BOOL, F32, S32, U32
 
 if TYPE_CHECKING:
@@ -169,8 +170,27 @@ def system_value(shader: "Translator", inst: Inst, name: str, component: int = 0
     return builder.load(_element(variable, component))
 
 
+def host_group(header: Header) -> tuple[int, int, int]:
+    """Where the lanes that only fill a wave up still matter, the host launches them too."""
+    lanes = prod(header.local_size)
+    if header.stage == "compute" and header.whole_wave and lanes % header.subgroup_size:
+        return lanes + -lanes % header.subgroup_size, 1, 1
+    return header.local_size
+
+
+def _in_padded_group(shader: "Translator", inst: Inst, name: str) -> Expr:
+    index = system_value(shader, inst, "local_index")
+    size, axis = shader.program.header.local_size, inst.number("component")
+    if name == "launched":
+        return (index < prod(size)).choose(index.like(1), 0)
+    along = (index / prod(size[:axis])).named() if axis else index
+    return along if axis == 2 else along - along / size[axis] * size[axis]
+
+
 def _system_value(shader: "Translator", inst: Inst) -> Expr:
     name, header = inst.text("name"), shader.program.header
+    if name in ("launched", "local_id") and host_group(header) != header.local_size:
+        return _in_padded_group(shader, inst, name)
     if name == "launched":
         return shader.builder.number(U32, 1)
     if name == "lane_id":

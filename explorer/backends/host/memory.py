@@ -190,7 +190,7 @@ def _in_guest_memory(
 
 
 def _locate(ranges: Words, address: Expr) -> Expr:
-    """A range is its address's two words, its size and its start in guest memory. None ends them."""
+    """A range is an address's two words, a size and a start in guest memory. Zeros end them."""
     builder = address.builder
     index, found = builder.local("index", U32), builder.local("found", U32)
     builder.store(found, builder.number(U32, NOWHERE))

@@ -46,7 +46,8 @@ class Translator:
         self.program = program
         self.insts = insts = [inst for block in program.blocks.values() for inst in block.insts]
         self.uses = Counter(chain.from_iterable([inst.args for inst in insts]))
-        self.builder = writer(program.header, self.uses, adjustments)
+        header = program.header._replace(local_size=interface.host_group(program.header))
+        self.builder = writer(header, self.uses, adjustments)
         self.bindings = Bindings(program.descriptors, adjustments.first_binding)
         self.arrays = Arrays(self)
         self.interface = interface.Interface(self)
@@ -224,7 +225,7 @@ def _variable_types(writes: list[Inst]) -> dict[Register | None, Kind]:
 
 
 def _unsupported(shader: Translator, inst: Inst) -> None:
-    """An untraced resource is reported where it is used, and a placeholder was when it was lifted."""
+    """An untraced resource is reported where it is used, and a placeholder was as lifted."""
     if inst.op.result not in RESOURCES and inst.op is not ops.PLACEHOLDER:
         raise UnsupportedError("no host has it, and no pass has lowered it")
 

@@ -17,7 +17,7 @@ from explorer.ir.program import Inst
 from explorer.ir.types import U32
 
 Meeting: TypeAlias = Callable[[Inst, Inst, Operand], None]
-"""Takes an instruction, the place before it that every lane passes, and whether the lane runs it."""
+"""Takes an instruction, a place before it that every lane passes, and whether the lane runs it."""
 GroupVote: TypeAlias = Callable[[Inst, Operand], Operand]
 
 _NEXT = Register("NEXT0")

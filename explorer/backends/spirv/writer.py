@@ -253,9 +253,9 @@ class SpirvWriter(Builder):
         if primitive == "write":
             self._emit("ImageWrite", *ids)
             return Expr(self, VOID, 0)
-        is_explicit = "lod" in operands or "ddx" in operands
+        level = "Explicit" if "lod" in operands or "ddx" in operands else "Implicit"
         filtered = {
-            "sample": f"ImageSample{'Dref' * picture.depth}{'Ex' if is_explicit else 'Im'}plicitLod",
+            "sample": f"ImageSample{'Dref' * picture.depth}{level}Lod",
             "gather": f"Image{'Dref' * picture.depth}Gather",
         }
         return self._expr(filtered.get(primitive) or _ON_IMAGE[primitive], type, *ids)

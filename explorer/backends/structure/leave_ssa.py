@@ -85,7 +85,7 @@ def _copy_on_edges(
 def _copy_in_parallel(
     editor: Editor, before: Inst, copies: dict[Register, Operand], types: Mapping[Register, Type]
 ) -> None:
-    """Write a variable only when no other copy still reads it; a cycle is cut with a spare value."""
+    """Write a variable only when no other copy still reads it. A spare value cuts a cycle."""
     readers = Counter(copies.values())
     ready = [variable for variable in copies if not readers[variable]]
     saved: dict[Operand, Operand] = {}

@@ -19,7 +19,7 @@ _DEFAULTS = {
     "PYOPENGL_PLATFORM": "egl" if sys.platform == "linux" else "",
     # llvmpipe ends any loop after 65,535 rounds, which a wait for another thread's lock can reach.
     "LP_NUM_THREADS": "1",
-    # Filter at full precision, and leave out LLVM's optimiser, which takes minutes on a large shader.
+    # Filter at full precision, and skip LLVM's optimiser, which takes minutes on a large shader.
     "GALLIVM_PERF": "no_aos_sampling,no_quad_lod,nopt",
 }
 

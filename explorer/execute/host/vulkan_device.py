@@ -139,12 +139,9 @@ class Device:
             return self.create(
                 "BufferView", buffer=handle, format=format_of(format), range=len(image.levels[0])
             )
-        swizzles = [
-            constant(
-                f"COMPONENT_SWIZZLE_{'IDENTITY' if source == own else _SWIZZLES.get(source, 'ZERO')}"
-            )
-            for source, own in zip(channels, "xyzw", strict=True)
-        ]
+        sources = zip(channels, "xyzw", strict=True)
+        names = ("IDENTITY" if at == own else _SWIZZLES.get(at, "ZERO") for at, own in sources)
+        swizzles = [constant(f"COMPONENT_SWIZZLE_{name}") for name in names]
         return self.create(
             "ImageView",
             image=handle,

@@ -13,10 +13,9 @@ NARROW = Host(subgroup_size=8)
 THREADS = 100
 
 
-def compute(body, isa="gcn", threads=THREADS):
+def compute(body, threads=THREADS, settings=""):
     prologue = PROLOGUE.format(threads=threads, results=RESULTS, data=0)
-    driver = {"gcn": "ps4", "maxwell": "cuda"}[isa]
-    header = f"shader isa={isa} driver={driver} local_size=[{threads},1,1] shared_size=512"
+    header = f"shader isa=gcn driver=ps4 local_size=[{threads},1,1] shared_size=512 {settings}"
     state = State(groups=(1, 1, 1), memory=(Region(RESULTS, bytes(4 * threads)),))
     text = f"{header}\n{prologue}\n{body}\nstore_global %result, %r\nreturn"
     return translation_of(text, state=state, host=NARROW)
@@ -54,6 +53,18 @@ ODD = "%bit = and %id, 1\n%odd = ine %bit, 0\n"
 )
 def test_lanes_of_a_wave_reach_each_other_on_a_narrow_host(body, expected):
     assert_gives(compute(body), [expected(thread) for thread in range(THREADS)])
+
+
+def test_the_lanes_that_fill_a_wave_up_take_part_where_they_matter():
+    body = """%real = system_value {name=launched}
+        %mark = iadd %real, 5
+        %r = read_lane %mark, 63
+        %is = ine %real, 0
+        branch %is, store, end
+        end:
+        return
+        store:"""
+    assert_gives(compute(body, settings="whole_wave=true"), [6] * 64 + [5] * (THREADS - 64))
 
 
 def test_a_group_of_one_wave_gets_the_barriers_that_its_compiler_dropped():
