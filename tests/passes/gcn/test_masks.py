@@ -198,6 +198,16 @@ def test_bits_left_over_in_a_mask_register_are_dropped():
     per_thread(f"{loop}; v_cndmask_b32_e64 v1, v2, v3, s[4:5]")
 
 
+def test_a_mask_that_only_lingers_in_a_register_goes():
+    translation = converted(
+        "v_cmp_lt_u32 s[8:9], v1, v2; s_cmp_lt_u32 s4, s5; s_cbranch_scc0 on;"
+        "s_mov_b32 s8, s4; on:;"
+        "s_cmp_lt_u32 s4, s5; s_cbranch_scc0 past; v_mov_b32 v3, s8; past:"
+    )
+    assert families(translation.step("uniform-values").program)["ballot"]
+    assert not families(translation.step("stale-masks").program)["ballot"]
+
+
 SPILL = "v_writelane_b32 v6, s4, 2; v_writelane_b32 v6, s5, 3"
 
 
@@ -254,6 +264,24 @@ def test_whole_quad_mode_leaves_no_trace():
     assert len(program.blocks) == 1
     assert not any(inst.op.base in (ops.SYSTEM_VALUE, ops.SELECT) for inst in program)
     assert not info_json(program.facts)["discard"]
+
+
+def test_a_kill_in_a_loop_may_end_the_wave_early():
+    translation = translate(
+        "s_mov_b64 s[14:15], exec; v_interp_mov_f32 v1, p0, attr0.x;"
+        "v_interp_mov_f32 v2, p0, attr0.y;"
+        "top:; v_cmp_eq_u32 vcc, 3, v1; s_andn2_b64 exec, exec, vcc;"
+        "s_andn2_b64 s[14:15], s[14:15], vcc;"
+        "s_cbranch_scc0 dead; v_lshrrev_b32 v1, 1, v1; v_add_i32 v2, vcc, v1, v2;"
+        "v_cmp_ne_u32 vcc, 0, v1;"
+        "s_and_b64 exec, exec, vcc; s_cbranch_execnz top; s_mov_b64 exec, s[14:15];"
+        "exp mrt0 v1, v2, v2, v2 done vm; s_endpgm; dead:;"
+        "exp null off, off, off, off done vm; s_endpgm",
+        "fragment",
+        PIXELS,
+    )
+    assert first_change(translation) is None
+    assert not WAVE_WIDE & families(final(translation)).keys()
 
 
 def test_a_kill_is_a_discard_and_its_quad_runs_on():

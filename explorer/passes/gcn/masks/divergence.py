@@ -63,6 +63,9 @@ def prove_votes(runs: TwoRuns) -> tuple[dict[int, Obstacle], dict[int, list[int]
         is_endless = not prove(runs, block) and isinstance(obstacles[block], Endless)
         if is_endless and prove(runs, block, staying=True):
             stays[block] = votes[block]
+    # A proof in a loop also goes through the votes before it, which have only now been proved.
+    for block in [each for each in obstacles if shape.loop_of(each) is not None]:
+        prove(runs, block)
     loops = {shape.loop_of(block) for block in stays}
     if others := [block for block in obstacles if shape.loop_of(block) in loops - {None}]:
         busy = TwoRuns(Predicates(runs.program, stays), votes)
