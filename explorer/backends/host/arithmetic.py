@@ -43,6 +43,16 @@ def _same(shader: "Translator", inst: Inst) -> Expr:
     return shader.builder.apply(_SAME[inst.op.base], inst.op.result, *shader.operands(inst))
 
 
+def _extreme(shader: "Translator", inst: Inst) -> Expr:
+    """Mesa's GLSL compiler crashes on a min of a max of 64-bit integers."""
+    if inst.op.result.bits == 32 or shader.builder.is_vulkan:
+        return _same(shader, inst)
+    a, b = shader.operands(inst)
+    if inst.op.base is ops.IMIN:
+        return shader.builder.call("min64", lambda a, b: (a < b).choose(a, b), a=a, b=b)
+    return shader.builder.call("max64", lambda a, b: (a > b).choose(a, b), a=a, b=b)
+
+
 def _either_sign(shader: "Translator", inst: Inst) -> Expr:
     """Signed operands stay signed, which saves a cast on each side."""
     op = inst.op
@@ -288,6 +298,7 @@ def _helper(name: str, formula: Formula, *parameters: str) -> "Handler":
 
 HANDLERS: dict[Op, "Handler"] = {
     **dict.fromkeys(_SAME, _same),
+    **dict.fromkeys((ops.IMIN, ops.IMAX), _extreme),
     **dict.fromkeys(_EITHER_SIGN, _either_sign),
     **dict.fromkeys(_ROUNDED, _rounded),
     **dict.fromkeys(_ORDERINGS, _ordering),

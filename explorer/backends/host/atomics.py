@@ -17,9 +17,8 @@ _EXCHANGES = ("exchange", "compare_exchange")
 def _halves(primitive: str) -> Callable[[Expr, Expr], Expr]:
     def combine(old: Expr, value: Expr) -> Expr:
         pairs = widen_halves(old.cast(U32)).named("a"), widen_halves(value.cast(U32)).named("b")
-        return narrow_halves(
-            *(pairs[0][n].apply(primitive, pairs[1][n]) for n in (0, 1)), mode="even"
-        )
+        low, high = (pairs[0][n].apply(primitive, pairs[1][n]) for n in (0, 1))
+        return narrow_halves(low, high)
 
     return combine
 

@@ -238,6 +238,7 @@ def _writer(space: Space) -> "Handler":
     def write(shader: "Translator", inst: Inst) -> Expr | None:
         op = inst.op
         stored = inst.args[len(op.operands) - 1]
+        access: Access
         if op.result is VOID:
             access, data = _store, {"value": shader.natural(stored, op.operands[-1])}
         else:

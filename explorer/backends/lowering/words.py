@@ -1,6 +1,7 @@
 """What the passes that replace a type with words have in common."""
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 from explorer.ir import opcodes as ops
 from explorer.ir.editor import Editor
@@ -19,7 +20,7 @@ class Site:
     def __init__(self, editor: Editor, inst: Inst) -> None:
         self.editor, self.inst = editor, inst
 
-    def __call__(self, op: Op, /, *inputs: Input, **named: Input | str | None) -> Operand:
+    def __call__(self, op: Op, /, *inputs: Input, **named: Any) -> Operand:
         args, attrs = op.bind(inputs, named)
         constants = [each.bits for each in args if isinstance(each, Const)]
         if len(constants) == len(args) and (bits := fold(op, constants, attrs)) is not None:

@@ -29,7 +29,7 @@ def structure(editor: Editor, context: Context) -> None:
             editor.remove_block(block, "nothing leads to it any more")
         if statements.flags:
             restore_dominance(editor)
-        if wiring.placed != list(reversed(program.blocks)):
+        if wiring.placed != list(program.blocks)[::-1]:
             editor.reorder_blocks(wiring.placed[::-1], "blocks are listed as they are nested")
         editor.set_header(program.header._replace(structured=True), "every region is marked")
 

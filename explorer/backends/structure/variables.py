@@ -65,7 +65,9 @@ def _copy_stranded_resources(editor: Editor) -> None:
     """No variable can hold a resource, so it is named again where it is needed."""
     for user, source in _stranded_uses(editor):
         if source.op.result in RESOURCES and (current := editor.get(user.id)):
-            again = editor.insert(current, source.op, *source.args, **source.attrs)
+            again, origin = editor.new_value(), editor.origin(current)
+            copy = Inst(again, source.op, source.args, source.attrs, current.block, origin)
+            editor.place(copy, current)
             args = tuple(again if each == source.id else each for each in current.args)
             editor.update(current.with_args(args), "its resource no longer dominates it")
 

@@ -37,7 +37,7 @@ def _free_outside_compute(machine: Machine, inst: Inst) -> Tracked:
 
 
 def _arithmetic(machine: Machine, inst: Inst) -> Tracked:
-    """A host may flush denormals, and need not keep NaNs or the sign of zero.
+    """A host may flush denormals or keep them, and need not keep NaNs or the sign of zero.
 
     Directed rounding goes by a result's error, which is denormal sooner than the result.
     """
@@ -47,6 +47,9 @@ def _arithmetic(machine: Machine, inst: Inst) -> Tracked:
         limits = np.finfo(value.dtype)
         least = limits.smallest_normal / (limits.eps if is_directed else 1)
         result = result.doubted((value != 0) & (np.abs(value) < least) | np.isnan(value))
+    if inst.attrs.get("ftz"):
+        unflushed = evaluate(inst.op, operands, inst.attrs | {"ftz": False})
+        result = result.doubted(unflushed.value != result.value)
     if inst.op in (ops.FSIN, ops.FCOS):
         return result.doubted(np.abs(operands[0].value) > _LARGEST_ANGLE)
     if inst.op.base in (ops.FMIN, ops.FMAX):

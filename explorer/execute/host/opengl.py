@@ -193,13 +193,9 @@ class OpenGl:
         for name, number in numbers.items():
             GL.glTextureParameterf(texture, _gl(f"TEXTURE_{name}"), number)
         if FORMATS[use.image.format].is_integer:
-            GL.glTextureParameterIuiv(
-                texture, GL.GL_TEXTURE_BORDER_COLOR, np.array(sampler.border, "u4")
-            )
+            GL.glTextureParameterIuiv(texture, GL.GL_TEXTURE_BORDER_COLOR, list(sampler.border))
         else:
-            GL.glTextureParameterfv(
-                texture, GL.GL_TEXTURE_BORDER_COLOR, np.array(sampler.border, "f4")
-            )
+            GL.glTextureParameterfv(texture, GL.GL_TEXTURE_BORDER_COLOR, list(sampler.border))
 
     def _launch(self, launch: Dispatch | Points | Triangles) -> list[tuple[int, int, Image]]:
         if isinstance(launch, Dispatch):
@@ -250,5 +246,6 @@ def _read_image(texture: int, buffer: int, image: Image) -> bytes:
     if buffer:
         return _read_buffer(buffer, size)
     content = ctypes.create_string_buffer(size)
-    GL.glGetTextureImage(texture, 0, *_format(image.format)[1:], size, _pointer(content))
+    _, layout, type = _format(image.format)
+    GL.glGetTextureImage(texture, 0, layout, type, size, _pointer(content))
     return content.raw

@@ -69,6 +69,16 @@ def test_buffers_are_bound_by_the_table_alone(language):
     assert run_on_driver(blind, state, language).memory == state.memory
 
 
+@both
+def test_a_long_integer_is_clamped(language):
+    text = """shader driver=cuda; b0:; %at = pack64 0x1000, 0; %word = load_global %at
+        %long = pack64 0, %word; %low = imax.s64 %long, 5; %both = imin.s64 %low, 9
+        %r = low32 %both; store_global %at, %r; return"""
+    state = State(groups=(1, 1, 1), memory=(Region(0x1000, struct.pack("<I", 1)),))
+    results = run_on_driver(parse(text.replace(";", "\n")).program, state, language)
+    assert results.memory[0].data == struct.pack("<I", 9)
+
+
 def test_a_stage_that_cannot_run_alone_is_refused(command):
     one = case("geom_billboard")
     status, _, err = command("run", one.binary, "--state", one.state_path, "--on", "glsl")
