@@ -180,10 +180,11 @@ class Words:
         elif inst.op is ops.PACK64:
             low, high, added = self.before_moves(*inst.args)
             return _sum(self._pair(low, high), _Address(None, added))
-        elif (initial := _first_value(editor, inst)) is not None:
-            if stepping := self.stepping(operand) or self.stepping(self._low_twin(inst)):
-                start = self._address(initial, depth - 1)
-                return _sum(start, _Address(None, Linear(), {stepping[0]: stepping[2]}))
+        elif (initial := _first_value(editor, inst)) is not None and (
+            stepping := self.stepping(operand) or self.stepping(self._low_twin(inst))
+        ):
+            start = self._address(initial, depth - 1)
+            return _sum(start, _Address(None, Linear(), {stepping[0]: stepping[2]}))
         return _Address(self.expression(operand), Linear())
 
     def _low_twin(self, phi: Inst) -> Operand:
