@@ -118,6 +118,18 @@ def test_two_xmads_by_a_short_constant_are_one_multiply():
     )
 
 
+def test_xmads_by_a_constant_with_a_half_of_1_are_one_multiply():
+    becomes(
+        "%x = imul %a, 0x2345 | " + HALVES + "%y = shl %al, 16 | %r = iadd %x, %y",
+        "%r = imul %a, 0x12345",
+    )
+
+
+def test_the_halves_of_a_word_times_a_long_constant_are_one_multiply():
+    products = "%x = imul %al, 0x72345 | %y = imul %ah, 0x2345 | %z = shl %y, 16"
+    becomes(f"{HALVES}{products} | %r = iadd %z, %x", "%r = imul %a, 0x72345")
+
+
 def test_halves_of_different_words_are_no_multiply():
     body = """%al = bit_extract %a, 0, 16 | %bh = bit_extract %b, 16, 16
         %x = imul %al, 12 | %y = imul %bh, 12 | %z = shl %y, 16 | %r = iadd %z, %x"""

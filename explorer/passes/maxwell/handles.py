@@ -11,7 +11,7 @@ from explorer.ir.operands import UNDEF, Const, Operand
 from explorer.ir.program import Inst
 from explorer.ir.types import U32
 from explorer.passes.base import Context
-from explorer.passes.matching import operands_of
+from explorer.passes.matching import operands_of, upper_bound, with_constant
 from explorer.passes.maxwell.constant_reads import (
     MOST_ENTRIES,
     ConstantRead,
@@ -48,6 +48,8 @@ class HandleTrace(NamedTuple):
     """Empty if the trace failed."""
     problem: str
     steps: tuple[TraceStep, ...]
+    index_at_hand: bool
+    """Whether the use can read the index with which an array's entry was loaded."""
 
 
 def trace_handle(editor: Editor, context: Context, use: Inst, handle: Operand) -> HandleTrace:
@@ -74,6 +76,7 @@ class _Tracer:
         self.use = use
         self.walk = Walk(editor, use, handle, self._follow, spills=True)
         self.verdicts: dict[Operand, tuple[Verdict, str]] = {}
+        self.index_at_hand = True
 
     def trace(self) -> HandleTrace:
         walk = self.walk
@@ -90,7 +93,8 @@ class _Tracer:
             self._stop(walk.root, "it is undefined")
         problems = self._problems()
         steps = walk.record(self.verdicts)
-        return HandleTrace([] if problems else candidates, "; ".join(problems), steps)
+        at_hand = self.index_at_hand and len(candidates) == 1
+        return HandleTrace([] if problems else candidates, "; ".join(problems), steps, at_hand)
 
     def _problems(self) -> list[str]:
         return list(dict.fromkeys(why for how, why in self.verdicts.values() if how == "stopped"))
@@ -114,10 +118,17 @@ class _Tracer:
                 return value, mask
         return None
 
+    def _fits_below(self, low: Operand, high: Operand) -> bool:
+        """Then nothing carries, and `ISCADD` joins the two as an OR would."""
+        shifted = with_constant(self.editor, high, ops.SHL)
+        return shifted is not None and not upper_bound(self.editor, low) >> shifted[1] % 32
+
     def _follow(self, inst: Inst) -> Sequence[Operand]:
         match inst.op, inst.args:
             case ops.OR, operands:
                 return operands
+            case ops.IADD, (a, b) if self._fits_below(a, b) or self._fits_below(b, a):
+                return a, b
             case ops.AND, _ if masked := self._mask_of(inst):
                 return masked[:1]
             case ((ops.SHL | ops.SHR), (value, Const())) | (
@@ -182,6 +193,6 @@ class _Tracer:
         if read.variable is not None and (
             node.earlier_iteration or not is_available(self.editor, read.variable, self.use)
         ):
-            return self._stop(node, "the index of this array entry is not at hand at the use")
+            self.index_at_hand = False
         self.verdicts[node.operand] = "source", f"it reads {read}"
         return {(Part(read),)}

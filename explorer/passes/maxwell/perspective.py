@@ -3,6 +3,7 @@
 from explorer.ir import opcodes as ops
 from explorer.ir.editor import Editor
 from explorer.ir.operands import Operand
+from explorer.ir.program import Inst
 from explorer.passes.base import Context, in_ssa
 from explorer.passes.matching import operands_of
 
@@ -14,21 +15,31 @@ def cancel_perspective_multiply(editor: Editor, context: Context) -> None:
     """
     if editor.header.stage != "fragment" or not in_ssa(editor):
         return
-    for inst in editor.walk(ops.FMUL, ops.FMULZ, ops.FFMA):
-        for scaled, factor in (inst.args[:2], inst.args[1::-1]):
+    for inst in editor.walk(ops.FMUL, ops.FMULZ, ops.FFMA, ops.FFMAZ):
+        a, b = (_without_negation(editor, each) for each in inst.args[:2])
+        for scaled, factor in ((a, b), (b, a)):
             reciprocal = operands_of(editor, factor, ops.FRCP)
             if not reciprocal or not _is_fragment_w(editor, reciprocal[0]):
                 continue
             if (source := _input_times_w(editor, scaled)) is None:
                 editor.decline(inst, "what is divided by w is not an interpolated input")
-            elif inst.op is ops.FFMA:
-                editor.rewrite(inst, _REASON, ops.FADD, source, inst.args[2], **inst.attrs)
             else:
-                editor.replace(inst, source, _REASON)
+                _cancel(editor, inst, source, negated=(a == inst.args[0]) != (b == inst.args[1]))
             break
 
 
-_REASON = "the multiplication by w and the division by it cancel"
+def _cancel(editor: Editor, inst: Inst, source: Operand, negated: bool) -> None:
+    reason = "the multiplication by w and the division by it cancel"
+    if negated:
+        source = editor.insert(inst, ops.FNEG, source)
+    if addend := inst.args[2:]:
+        editor.rewrite(inst, reason, ops.FADD, source, *addend, **inst.attrs)
+    else:
+        editor.replace(inst, source, reason)
+
+
+def _without_negation(editor: Editor, operand: Operand) -> Operand:
+    return (operands_of(editor, operand, ops.FNEG) or (operand,))[0]
 
 
 def _is_fragment_w(editor: Editor, operand: Operand) -> bool:

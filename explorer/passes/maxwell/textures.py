@@ -1,5 +1,6 @@
 """Textures and images: from handles to rows of the descriptor table."""
 
+from functools import partial
 from itertools import count, takewhile
 from math import gcd
 from typing import NamedTuple
@@ -79,9 +80,12 @@ def _table_order(row: Descriptor) -> tuple[int, int, int]:
 
 
 def _place(editor: Editor, context: Context, candidates: list[Handle]) -> _Place | None:
-    if len(candidates) != 1:
-        return _place_of_choice(candidates)
-    primary, *secondary = candidates[0]
+    places = {_place_of(editor, context, handle) for handle in candidates}
+    return places.pop() if len(places) == 1 else _place_of_choice(candidates)
+
+
+def _place_of(editor: Editor, context: Context, handle: Handle) -> _Place:
+    primary, *secondary = handle
     if primary.read.variable is None:
         return _Place(CbufSource(primary.word, 0, secondary[0].word if secondary else None), 1)
     # Bindless handles in a game's own buffer need not lie as the driver's do.
@@ -190,18 +194,21 @@ def _entry(editor: Editor, use: _Use, row: Descriptor) -> Operand:
     assert isinstance(row.source, CbufSource)
     inst, stride = use.inst, row.source.stride
     first, *others = (handle[0] for handle in use.trace.candidates)
-    if first.read.variable is not None:
+    if first.read.variable is None:
+        offsets = [part.read.offset for part in others]
+    elif use.trace.index_at_hand:
         return entry_index(editor, inst, first.read.variable, stride, row.count)
+    else:
+        offsets = [first.read.offset + stride * index for index in range(1, row.count)]
     if others:
         sources = " or ".join(str(part.read) for part in (first, *others))
         editor.report("warning", "ambiguous-handle", inst, f"the handle may be {sources}")
+    # With no index to go by, the entry is the one that holds the handle.
+    emit = partial(editor.insert, inst)
     entry: Operand = ZERO
-    for part in others:
-        word = editor.insert(inst, ops.LOAD_CONSTANT, part.read.cbuf, part.read.offset)
-        moved = editor.insert(inst, ops.SHL if part.shift > 0 else ops.SHR, word, abs(part.shift))
-        chosen = editor.insert(
-            inst, ops.IEQ, use.handle, editor.insert(inst, ops.AND, moved, part.mask)
-        )
-        index = (part.read.offset - first.read.offset) // stride
-        entry = editor.insert(inst, ops.SELECT, chosen, index, entry)
+    for offset in offsets:
+        word = emit(ops.LOAD_CONSTANT, first.read.cbuf, offset)
+        moved = emit(ops.SHL if first.shift > 0 else ops.SHR, word, abs(first.shift))
+        chosen = emit(ops.IEQ, use.handle, emit(ops.AND, moved, first.mask))
+        entry = emit(ops.SELECT, chosen, (offset - first.read.offset) // stride, entry)
     return entry

@@ -1,6 +1,6 @@
 """Sums, products and comparisons."""
 
-from itertools import permutations
+from itertools import permutations, product
 
 from explorer.ir import opcodes as ops
 from explorer.ir.editor import Editor
@@ -39,6 +39,12 @@ def _word_of(editor: Editor, half: Operand, offset: Const) -> Operand | None:
     return field[0] if field and field[1:] == (offset, _SIXTEEN) else None
 
 
+def _has_low_half(editor: Editor, word: Operand, half: Operand) -> bool:
+    if isinstance(word, Const) and isinstance(half, Const):
+        return not (word.bits ^ half.bits) & 0xFFFF
+    return word in (half, _word_of(editor, half, ZERO))
+
+
 def _joined(editor: Editor, low: Operand, high: Operand) -> Input | None:
     """The word whose two halves these are."""
     if isinstance(low, Const) and isinstance(high, Const):
@@ -55,11 +61,11 @@ def _xmad_chain(editor: Editor, inst: Inst) -> Simpler:
     terms = summands(editor, inst.id)
     for (first, plain), (second, shifted) in permutations(enumerate(terms), 2):
         moved = operands_of(editor, shifted, ops.SHL)
-        upper = moved and moved[1] is _SIXTEEN and operands_of(editor, moved[0], ops.IMUL)
-        if not upper or not (lower := operands_of(editor, plain, ops.IMUL)):
+        if not moved or moved[1] is not _SIXTEEN:
             continue
-        for (x, low), (x_again, high) in ((p, q) for p in _orders(lower) for q in _orders(upper)):
-            if x not in (x_again, _word_of(editor, x_again, ZERO)):
+        pairings = product(_factors(editor, plain), _factors(editor, moved[0]))
+        for (x, low), (x_again, high) in pairings:
+            if not _has_low_half(editor, x, x_again):
                 continue
             if (y := _joined(editor, low, high)) is not None:
                 rest = [each for at, each in enumerate(terms) if at not in (first, second)]
@@ -67,8 +73,10 @@ def _xmad_chain(editor: Editor, inst: Inst) -> Simpler:
     return None
 
 
-def _orders(pair: tuple[Operand, ...]) -> tuple[tuple[Operand, ...], ...]:
-    return pair, pair[::-1]
+def _factors(editor: Editor, operand: Operand) -> tuple[tuple[Operand, ...], ...]:
+    """In both orders. A multiplication by a half that is 1 has already been simplified away."""
+    pair = operands_of(editor, operand, ops.IMUL)
+    return (pair, pair[::-1]) if pair else ((operand, ONE),)
 
 
 def _product_plus(editor: Editor, x: Operand, y: Input, rest: list[Operand]) -> Term:

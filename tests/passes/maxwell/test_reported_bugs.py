@@ -1,9 +1,13 @@
 """Patterns from emulators' bug reports, as machine code under NVN's conventions."""
 
+from struct import pack
+
 import pytest
 
 from explorer.engine.translation import Translation
+from explorer.execute.interpreter import interpret
 from explorer.guest.shader import Shader
+from explorer.guest.state import Region, State, Texture
 from explorer.ir import opcodes as ops
 from tests.frontends.maxwell.assembler import address_of, assemble
 
@@ -86,3 +90,29 @@ def test_a_store_under_a_condition_that_only_looks_constant_stays():
 def test_a_handle_is_found_behind_a_blend_a_permutation_and_a_spill(joining, source):
     (row,) = rows(translated(f"MOV R8, c[0x3][0x0]; MOV R9, c[0x4][0x0]; {joining}; {SAMPLE}"))
     assert str(row.source) == source
+
+
+@pytest.mark.parametrize(
+    "load",
+    [
+        "@P1 SHL R8, R0, 0x3; @P1 LDC R8, c[0x2][R8+0x20]; MOV R2, RZ",
+        """SHL R8, R0, 0x3; @P0 BRA other; LDC R8, c[0x2][R8+0x20]; BRA join
+        other: IMNMX R9, R0, 0x64, PT; SHL R9, R9, 0x3; LDC R8, c[0x2][R9+0x20]
+        join: MOV R2, RZ""",
+    ],
+)
+def test_an_array_entry_that_was_loaded_under_a_condition_is_the_one_that_is_used(load):
+    source = f"""{PROLOGUE}; ISETP.LT.AND P1, PT, R0, 0x4, PT; {load}
+        @P1 TLD.B.LZ R4, R2, R8, 0x0, 1D, 0x1
+        ISCADD R6.CC, R0, c[0x0][0x310], 0x2; IADD.X R7, RZ, c[0x0][0x314]; STG.E [R6], R4; EXIT"""
+    handles = (5, 9, 2, 7)
+    state = State(
+        local_size=(4, 1, 1),
+        constant_buffers={0: pack("<784xQI", 0x1000, 16), 2: pack("<32x8Q", *handles, 0, 0, 0, 0)},
+        memory=(Region(0x1000, bytes(16)),),
+        textures=tuple(Texture(h, None, "1d", "r32ui", data=pack("<I", 10 * h)) for h in handles),
+    )
+    shader = Shader("report", "maxwell", assemble(source), "compute", "nvn", state=state)
+    step = Translation(shader, verify=True).step("constant-buffers")
+    assert (str(rows(step)[1].source), rows(step)[1].count) == ("c[2][0x20] + 8 * n", 8)
+    assert interpret(step.program, state).results().memory[0].data == pack("<4I", 50, 90, 20, 70)

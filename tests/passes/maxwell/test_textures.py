@@ -92,6 +92,11 @@ def test_a_mask_in_the_compilers_constant_buffer_is_followed():
         ("%h = or %a, %b", A, B),
         ("%h = or %b, %a", A, B),
         ("%x = shl %a, 20 | %h = or %x, %b", B, A._replace(shift=20)),
+        (
+            "%x = shl %a, 20 | %y = and %b, 0xfffff | %h = iadd %x, %y",
+            B._replace(mask=0xFFFFF),
+            A._replace(shift=20),
+        ),
         ("%h = bit_insert %b, %a, 20, 12", B._replace(mask=0xFFFFF), A._replace(shift=20)),
     ],
 )
@@ -178,6 +183,7 @@ def test_a_1d_fetch_from_a_buffer_texture_is_a_buffer_fetch(real, kind):
         ("%h = load_global 0x100 @0x28", "loaded from global memory"),
         ("%x = load_shared 4 @0x28 | %h = select %c, %a, %x", "loaded from shared memory"),
         ("%h = iadd %a, 1 @0x28", "computed by iadd.u32"),
+        ("%x = shl %a, 20 | %h = iadd %x, %b @0x28", "computed by iadd.u32"),
         ("%x = load_constant 2, %i | %h = or %x, %b @0x28", "an array entry is joined"),
         ("%x = load_constant 2, %i | %h = or %b, %x @0x28", "an array entry is joined"),
         ("%x = or %a, %b | %y = load_constant 4, 0 | %h = or %x, %y @0x28", "made of 3 words"),
