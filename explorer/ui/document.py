@@ -197,7 +197,7 @@ class Document(QObject):
         self.jobs.start("open", title, work, show, partial(self.refused.emit, experiment))
 
     def _replace(self, frame: Frame) -> None:
-        self.jobs.cancel("move", "ahead", "align", "check", "run", "reduce", "search")
+        self.jobs.cancel("move", "ahead", "align", "check", "run", "reduce", "search", "edit")
         self.watch, self.verdicts = Watch(), {}
         self.frame, self.target = frame, frame.position
         for signal in (self.opened, self.moved, self.advanced, self.annotated, self.selected):
@@ -326,6 +326,10 @@ class Document(QObject):
 def _frame(
     experiment: Experiment, timeline: Timeline, position: Position, baseline: Baseline | None
 ) -> Frame:
+    # A place that was remembered from an earlier translation may lie past the step's rewrites.
+    rewrites = timeline.summaries[max(position.step, 0)].step.journal.rewrites
+    if (position.rewrite or 0) >= len(rewrites):
+        position = Position(position.step)
     alignment = timeline.alignment(position)
     if baseline:
         after = alignment.after

@@ -162,6 +162,18 @@ def test_a_failing_plugin_is_shown_with_its_cause_and_takes_nothing_down(
     user.wait(lambda: user.steps[step] != "✖")
 
 
+def test_going_back_to_a_rewrite_that_a_plugin_no_longer_makes_shows_its_step(user, tmp_path):
+    plugin = save(tmp_path / "mine.py", SHIFT_BY.format(5))
+    user.do("Load Plugin…", plugin)
+    user.go("mine")
+    user.do("Next Rewrite")
+    user.do("Go to Definition")
+    save(plugin, "pass")
+    user.wait(lambda: "shl.u32 %0, 2" in code(user))
+    user.do("Back")
+    assert (user.step, user.document.shown.position.rewrite, user.selected) == ("mine", None, "%1")
+
+
 def test_a_plugins_pass_joins_and_leaves_a_changed_pipeline(user):
     user.go("perspective")
     user.do("Switch Pass On or Off")

@@ -11,7 +11,6 @@ from explorer.ui.views.inspector.instruction import write_guest, write_instructi
 from explorer.ui.views.inspector.sheet import Sheet
 from explorer.ui.views.inspector.step import write_step
 from explorer.ui.views.panel import Panel
-from explorer.ui.widgets.page import Link
 
 
 class InspectorPanel(Panel):
@@ -30,7 +29,7 @@ class InspectorPanel(Panel):
         self.browser.anchorClicked.connect(self._follow)
         self.browser.setPlaceholderText("What is selected is explained here.")
         self.fill(self.browser)
-        self._links: list[Link] = []
+        self._sheet: Sheet | None = None
         self._subject: object = None
         for signal in (document.selected, document.annotated, document.watched):
             signal.connect(self.invalidate)
@@ -52,12 +51,14 @@ class InspectorPanel(Panel):
         subject = selection if selection.descriptor is None else selection.descriptor
         bar = self.browser.verticalScrollBar()
         scroll = bar.value() if subject == self._subject else 0
-        self._links, self._subject = sheet.links, subject
+        self._sheet, self._subject = sheet, subject
         self.browser.setHtml(sheet.html)
         bar.setValue(scroll)
 
     def _follow(self, url: QUrl) -> None:
-        self._links[int(url.toString())]()
+        """For a moment after a new translation, the page is still about the old one."""
+        if self._sheet and self._sheet.frame.timeline is self.document.shown.timeline:
+            self._sheet.links[int(url.toString())]()
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange:
