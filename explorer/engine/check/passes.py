@@ -18,6 +18,8 @@ from explorer.ir.program import Program
 TRIES = 3
 _ATTEMPTS = 2
 """How many inputs are looked at for each try."""
+_CHEAP = 15_000
+"""The instructions that the tries may have taken for further ones to be worth their time."""
 
 
 def check(
@@ -84,7 +86,7 @@ def _choose(
 ) -> list[tuple[Trial, World]]:
     """Inputs on which the first step ends with a defined result, each with that run.
 
-    While blocks remain unreached, more than `tries` are looked at, and kept if they reach some.
+    In a short run with blocks unreached, more than `tries` are looked at, and kept if they help.
     """
     program = translation.steps[0].program
     unreached = set(program.flow.order)
@@ -99,7 +101,8 @@ def _choose(
             elif len(good) < tries or unreached & world.reached:
                 good.append((trial, world))
                 unreached -= world.reached
-            if len(good) >= tries and not unreached:
+            spent = sum(each.executed for _, each in good)
+            if len(good) >= tries and (not unreached or spent > _CHEAP):
                 break
     return good or [min(poor, key=lambda each: (bool(each[1].stopped), not has_results(each[1])))]
 
