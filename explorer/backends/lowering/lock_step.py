@@ -20,7 +20,6 @@ Meeting: TypeAlias = Callable[[Inst, Inst, Operand], None]
 """Takes an instruction, a place before it that every lane passes, and whether the lane runs it."""
 GroupVote: TypeAlias = Callable[[Inst, Operand], Operand]
 
-_NEXT = Register("NEXT0")
 _FINISHED = U32.mask
 _REASON = "the whole group goes through this block, and the lanes that it is not for sit it out"
 
@@ -31,6 +30,8 @@ class LockStep:
     def __init__(self, editor: Editor, wanted: Container[Value], meet: Meeting, vote: GroupVote):
         self._editor, self._wanted, self._meet, self._vote = editor, wanted, meet, vote
         self._loops = Loops(editor.flow)
+        self._next = Register(f"NEXT{editor.before.next_block}")
+        """Named apart from that of an earlier run on the same program."""
         self._is_declared = False
 
     def run(self) -> None:
@@ -63,12 +64,12 @@ class LockStep:
         if len(blocks) == 1:
             return
         if not self._is_declared:
-            declare(editor, {_NEXT: U32})
+            declare(editor, {self._next: U32})
             self._is_declared = True
         gates = {block: block for block in blocks}
         if not is_straight:
             entry = editor.split_block(editor.block(first).insts[0])
-            editor.insert(entry, ops.COPY, first, dest=_NEXT)
+            editor.insert(entry, ops.COPY, first, dest=self._next)
             gates[first] = entry.targets[0]
         if following is None:
             following = editor.add_block(editor.terminator(gates[first]), ops.RETURN).block
@@ -84,7 +85,7 @@ class LockStep:
     def _repeat(self, header: int, gate: int, following: int) -> int:
         editor = self._editor
         end = editor.add_block(editor.terminator(gate), ops.JUMP, targets=(following,))
-        again = self._vote(end, editor.insert(end, ops.IEQ, _NEXT, header))
+        again = self._vote(end, editor.insert(end, ops.IEQ, self._next, header))
         reason = "the loop goes round while any lane of the group needs it"
         editor.retarget(end, reason, ops.BRANCH, (again,), (gate, following))
         return end.block
@@ -98,7 +99,7 @@ class LockStep:
             for case, target in zip(end.args[1:], targets[1:], strict=True):
                 matches = editor.insert(end, ops.IEQ, end.args[0], case)
                 chosen = editor.insert(end, ops.SELECT, matches, target, chosen)
-        editor.insert(end, ops.COPY, chosen, dest=_NEXT)
+        editor.insert(end, ops.COPY, chosen, dest=self._next)
         editor.retarget(end, _REASON, ops.JUMP, (), (following,))
 
     def _guard(self, label: int, block: int, following: int) -> None:
@@ -112,7 +113,7 @@ class LockStep:
         for inst in reversed(starts):
             gate = block if inst is insts[0] else editor.split_block(inst).targets[0]
             test = editor.split_block(inst)
-            active = editor.insert(test, ops.IEQ, _NEXT, label)
+            active = editor.insert(test, ops.IEQ, self._next, label)
             if inst.op is ops.BARRIER:
                 editor.insert(test, ops.BARRIER)
                 editor.remove(inst, "every lane passes the barrier")

@@ -12,7 +12,7 @@ from explorer.passes.base import Context
 def tidy_flow(editor: Editor, context: Context) -> None:
     """An edge into a block that only branches goes straight on, where the outcome is known."""
     program = editor.before
-    if any(block.phis for block in program.blocks.values()):
+    if program.header.structured or any(block.phis for block in program.blocks.values()):
         return
     threader = _Threader(editor)
     for block in program.flow.order[1:]:

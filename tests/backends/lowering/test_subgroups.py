@@ -72,6 +72,24 @@ def test_a_group_of_one_wave_gets_the_barriers_that_its_compiler_dropped():
     assert_gives(compute(body, threads=64), [63 - thread for thread in range(64)])
 
 
+def test_a_program_that_was_lowered_can_be_lowered_again_for_the_driver():
+    body = f"""{ODD}store_shared %id4, 1
+        %other = xor %id4, 252
+        branch %odd, write, read
+        write:
+        store_shared %id4, %id
+        %seen = load_shared %id4
+        jump end
+        read:
+        %mine = load_shared %id4
+        jump end
+        end:
+        %own = phi [write: %seen], [read: %mine]
+        %theirs = load_shared %other
+        %r = iadd %own, %theirs"""
+    assert_gives(compute(body, threads=64), [t + 1 if t % 2 else 64 - t for t in range(64)])
+
+
 def test_a_shader_with_all_its_barriers_is_left_alone():
     body = "store_shared %id4, %id\nbarrier\n%r = load_shared 4\nstore_shared 0, %r"
     step = compute(body).step("lower-subgroups")
