@@ -73,6 +73,7 @@ _MOVES: dict[Op, slice] = {
     ops.SELECT: slice(1, 3),
     ops.WRITE_LANE: slice(2),
 }
+_INDEX_BITS = 14
 _SCALING = (ops.ISUB, ops.INEG, ops.IMUL, ops.SHL, ops.IMIN, ops.IMAX, ops.IABS, ops.BIT_INSERT)
 
 
@@ -153,8 +154,21 @@ def _sources(inst: Inst, half: int, purpose: Purpose) -> list[tuple[Half, Purpos
     locates = kind >= Kind.POINTER_HIGH
     if op in (ops.IADD, ops.OR) or (locates and op is ops.AND):
         return [((arg, half), purpose) for arg in inst.args]
-    # Maxwell multiplies by halves. A narrower field is small whatever its word holds.
-    if op in _SCALING or (op is ops.BIT_EXTRACT and inst.args[2] is Const(16)):
+    if op in _SCALING or _is_factor(inst) or (kind is Kind.INDEX and _stays_large(inst)):
         scaled = Purpose(Kind.INDEX) if locates and kind is not Kind.HANDLE else purpose
         return [((arg, half), scaled) for arg in inst.args]
     return []
+
+
+def _is_factor(inst: Inst) -> bool:
+    """Maxwell multiplies by 16 bits and GCN by 24. A narrower field is small in any word."""
+    return inst.op.base is ops.BIT_EXTRACT and inst.args[2] in (Const(16), Const(24))
+
+
+def _stays_large(inst: Inst) -> bool:
+    """Whether a mask or a division would leave a random word too large for an index."""
+    op, last = inst.op.base, inst.args[-1] if inst.args else None
+    if not isinstance(last, Const):
+        return False
+    wide_mask = op is ops.AND and last.bits >> _INDEX_BITS != 0
+    return wide_mask or op is ops.MUL_HIGH or (op is ops.SHR and last.bits < 32 - _INDEX_BITS)

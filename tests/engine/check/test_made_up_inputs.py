@@ -126,6 +126,23 @@ def test_a_list_in_memory_has_valid_links_and_an_end():
     assert (report.unreached, report.diagnostics, len(report.states)) == ((), (), 3)
 
 
+@pytest.mark.parametrize("narrowing", ["bit_extract %word, 0, 24", "shr %word, 2", "and %word, -4"])
+def test_a_word_that_is_narrowed_on_its_way_to_an_index_is_small(narrowing):
+    text = f"""
+    shader isa=gcn
+      %base = user_data {{register=0}}
+      %word = user_data {{register=1}}
+      %buffer = buffer_sharp %base, 0, 1024, 0x27fac
+      %index = {narrowing}
+      %offset = shl %index, 2
+      store_buffer %buffer, %offset, 0x1234
+      return
+    """
+    translation = translation_of(text)
+    lane = run_lane(translation, translation.steps[0].program, 0)
+    assert b"\x34\x12\0\0" in lane.results.memory[0].data[:16]
+
+
 def test_what_a_container_knows_is_kept():
     text = """
     shader driver=cuda
