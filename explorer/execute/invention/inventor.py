@@ -45,7 +45,7 @@ _BUFFER = ASSUMED_BUFFER._replace(records=BUFFER_SIZE // ASSUMED_BUFFER.stride)
 class Invention(NamedTuple):
     state: State
     overruns: bool
-    """Whether it makes the shader index past the end of a descriptor array."""
+    """Whether it makes the shader index past the end of a descriptor array, or into another T#."""
 
 
 def invent_state(
@@ -59,7 +59,8 @@ def invent_state(
     run_in(inventor.state.world, Options(limit, handlers=inventor.handlers))
     state = inventor.state.closed()
     arrays = inventor.taken_from_arrays.items()
-    return Invention(state, any(not names <= _entries(row, state) for row, names in arrays))
+    overruns = any(not names <= _entries(row, state) for row, names in arrays)
+    return Invention(state, overruns or inventor.has_misfits)
 
 
 def _entries(row: Descriptor, state: State) -> set[int | None]:
@@ -79,6 +80,7 @@ class _Inventor:
         self.driver = DRIVERS[program.header.driver]
         self.slots = self.driver.storage_slots(program.header.stage)
         self.names = 0
+        self.has_misfits = False
         self.taken_from_arrays: dict[Descriptor, set[int]] = {}
         self.state = OpenState(program, self._launched(known), self.numbers, code)
         self._keep_constants(known)
@@ -210,6 +212,7 @@ class _Inventor:
             self._add(self._texture(binding)._replace(handle=words[0]))
             return words[0]
         sharp = ImageSharp.from_words(words)
+        self.has_misfits |= sharp.type != image_sharp(self._texture(binding)).type
         if sharp.dim != "unknown" and sharp.format:
             texture = self.numbers.texture(sharp.dim, sharp.format, sharp.last_level == 0)
             self._add(texture._replace(address=sharp.address))

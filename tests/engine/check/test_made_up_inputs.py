@@ -143,6 +143,16 @@ def test_a_word_that_is_narrowed_on_its_way_to_an_index_is_small(narrowing):
     assert b"\x34\x12\0\0" in lane.results.memory[0].data[:16]
 
 
+def test_inputs_that_read_one_sharp_as_two_types_prove_nothing():
+    words = ", ".join(f"%w{n}" for n in range(8))
+    text = "shader isa=gcn\n" + "".join(f"%w{n} = user_data {{register={n}}}\n" for n in range(8))
+    for dim in ("2d", "3d"):
+        text += f"%i{dim} = image_sharp {words}\n"
+        text += f"image_write %i{dim}, 1.0, 1.0, 1.0, 1.0, x=0, y=0 {{dim={dim}}}\n"
+    assert next(trials(translation_of(text + "return", "dead-code"))).flaw
+    assert not next(trials(translation_of(text.replace("=3d", "=2d") + "return", "dead-code"))).flaw
+
+
 def test_what_a_container_knows_is_kept():
     text = """
     shader driver=cuda
