@@ -1,9 +1,9 @@
 import pytest
-from explorer.graph.build.data_flow import MOST_NODES
-from explorer.graph.build.guest import guest_graph
 
 from explorer.frontends.interface import GuestEdge, GuestFlow
 from explorer.frontends.listing import Line, Listing
+from explorer.graph.build.data_flow import MOST_NODES
+from explorer.graph.build.guest import guest_graph
 from explorer.graph.metrics import edge_text
 from explorer.graph.model import Mark
 from explorer.graph.subjects import GraphKind, Graphs, Subject
