@@ -38,7 +38,7 @@ def fitted(world: World, abilities: Abilities) -> Fitted:
         passes.append(Pass("input-buffer", partial(_read_from_buffer, name, world.launch.pixels)))
     adjustments = AS_IT_IS
     if abilities.name.startswith("llvmpipe"):
-        passes += llvmpipe.PASSES
+        passes += llvmpipe.passes(world)
         adjustments = llvmpipe.ADJUSTMENTS
     host = Host(subgroup_size=abilities.subgroup_size)
     return Fitted(*after_passes(program, passes, host), adjustments, supplied)
