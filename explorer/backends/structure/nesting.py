@@ -80,7 +80,7 @@ class _Wiring:
         if is_switch:
             self._breaks.append(then)
         starts = {}
-        for target in sorted([*fork.arms][::-1], key=lambda target: target != fork.rest):
+        for target in sorted(fork.arms, key=lambda target: target == fork.rest)[::-1]:
             self._source = end
             starts[target] = yield self.body(fork.arms[target], then)
             if target == fork.rest:
