@@ -42,6 +42,7 @@ from explorer.loaders.recognition import loader_named
 
 _EXAMPLES = 3
 _INTERRUPTED = 130
+_LISTED_KEYS = ("location", "name", "isa", "stage", "problem")
 _PROGRESS: dict[str, Any] = {"unit": " shaders", "leave": False, "disable": None}
 
 
@@ -54,7 +55,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=_positive(float),
         default=DEFAULT_TIMEOUT,
         metavar="SECONDS",
-        help="for each shader (default: %(default)g)",
+        help="of processor time for each shader (default: %(default)g)",
     )
     add("--results", type=Path, metavar="FILE", help="save here; an interrupted run resumes")
     add("--compare", type=Path, metavar="FILE", help="show what differs from these saved results")
@@ -110,9 +111,10 @@ def _run_listing(args: Namespace) -> int:
     listed = _list(args.paths, common.settings_from(args))
     shown = [row for row in listed if args.only_stage in (None, row.stage)]
     if args.json:
-        common.print_json({"shaders": [row._asdict() for row in shown]})
+        rows = [{key: getattr(row, key) for key in _LISTED_KEYS} for row in shown]
+        common.print_json({"shaders": rows})
     else:
-        for location, name, isa, stage, problem in shown:
+        for location, name, isa, stage, problem, _ in shown:
             label = name.partition(Path(location).name)[2]
             remark = f": {problem}" if problem else ""
             _show(f"{isa or '':9}{stage or '':13}{location}{label}{remark}")

@@ -25,6 +25,14 @@ class Hints(NamedTuple):
     state: State = State()
 
 
+class Member(NamedTuple):
+    """Where a shader lies in a zip. With this, it loads without the zip's other files."""
+
+    path: str
+    number: int
+    """Among the entries of that file."""
+
+
 class Entry(NamedTuple):
     """One shader of a file. It is listed from its fields alone, and loaded only when wanted."""
 
@@ -35,6 +43,7 @@ class Entry(NamedTuple):
     isa: Isa | None = None
     """None means the loader's."""
     problem: str | None = None
+    member: Member | None = None
 
 
 Read: TypeAlias = Callable[[Source], Iterable[Entry]]

@@ -7,18 +7,21 @@ from pathlib import PurePath
 
 from explorer.guest.shader import Shader
 from explorer.ir.diagnostics import InputError
-from explorer.loaders.base import AmbiguousFormat, Entry, Hints, Loader, damaged
+from explorer.loaders.base import AmbiguousFormat, Entry, Hints, Loader, Member, damaged
 from explorer.loaders.binary import Malformed, Unrecognised, check_count, check_size
 from explorer.loaders.limits import DEEPEST_NESTING, LARGEST_UNPACKED, MOST_SHADERS
 from explorer.loaders.recognition import choose_loader, name_matches
-from explorer.loaders.source import Source, Store
+from explorer.loaders.shadps4 import has_guest_code_beside
+from explorer.loaders.source import Source
 
 _ZIP_MARKS = (b"PK\3\4", b"PK\5\6")
 _NOT_LISTED = (
-    ".*", "*.fetch.bin", "*.control", "*control.bin", "*.data", "shared.toc", "vulkan_*.toc",
-    "opengl_*.toc", "vulkan_pipelines.bin", "profile.bin",
+    ".*", "*.fetch.bin", "guest.data", "shared.toc", "shared.data", "vulkan_*.toc", "vulkan_*.data",
+    "opengl_*.toc", "opengl_*.data", "vulkan_pipelines.bin", "profile.bin",
 )  # fmt: skip
 """Hidden files, files that are read with another, and the parts of caches with no guest code."""
+_CONTROL_NAMES = ("*.control", "*control.bin")
+"""NVN's control sections are named so, but so is `tess_control.bin`."""
 
 Failure = (Malformed, InputError, OSError)
 
@@ -46,13 +49,9 @@ class Catalog:
 
     def among_others(self, source: Source, depth: int = 0) -> Iterator[Entry]:
         """For a file of a folder or a zip. It never raises, and passes over what is no shader."""
-        from explorer.loaders.shadps4 import has_guest_code_beside
-
-        if name_matches(source, _NOT_LISTED) or has_guest_code_beside(source):
-            return
         named = name_matches(source, self._names)
         try:
-            if named or self._is_recognised(source):
+            if not _belongs_to_another(source) and (named or self._is_recognised(source)):
                 yield from self.entries(source, depth)
         except Exception as error:
             if named or not isinstance(error, Unrecognised):
@@ -72,26 +71,50 @@ class Catalog:
         return (entry._replace(isa=entry.isa or loader.isa) for entry in loader.read(source))
 
     def _zip_entries(self, source: Source, depth: int) -> Iterator[Entry]:
-        from explorer.loaders.archive import Archive
-
         check_count(depth + 1, DEEPEST_NESTING, "zips inside each other")
-        archive = Archive(source)
+        members = Members(source, self._hints, self._loaders, depth + 1)
+        archive = members.archive
         self._unpacked += archive.unpacked_size
         check_size(self._unpacked, LARGEST_UNPACKED, "unpacked, the zip")
-        # An entry names its member and finds it again, or the listing would hold the whole zip.
-        reopen = lru_cache(maxsize=1)(partial(self._member_entries, archive, depth + 1))
-
-        def load(path: PurePath, index: int) -> Shader:
-            return reopen(path)[index].load()
-
         for path in sorted(archive.paths, key=natural_order):
-            for index, entry in enumerate(self.among_others(Source(path, archive), depth + 1)):
-                label = f"{path.as_posix()} {entry.label}".rstrip()
-                found = entry.load if entry.problem else partial(load, path, index)
-                yield entry._replace(load=found, label=label)
+            name = path.as_posix()
+            for number, entry in enumerate(self.among_others(Source(path, archive), depth + 1)):
+                member, label = Member(name, number), _label(name, entry)
+                load = entry.load if entry.problem else partial(members.load, member)
+                yield entry._replace(load=load, label=label, member=member)
 
-    def _member_entries(self, store: Store, depth: int, path: PurePath) -> list[Entry]:
-        return list(Catalog(self._hints, self._loaders).entries(Source(path, store), depth))
+
+class Members:
+    """Finds a zip's entries again. If a listing kept them, it would hold the whole zip."""
+
+    def __init__(
+        self, source: Source, hints: Hints, loaders: Sequence[Loader], depth: int = 1
+    ) -> None:
+        from explorer.loaders.archive import Archive
+
+        self.archive = archive = Archive(source)
+
+        @lru_cache(maxsize=1)
+        def entries(path: str) -> list[Entry]:
+            if not archive.holds(PurePath(path)):
+                return []
+            return list(Catalog(hints, loaders).entries(Source(PurePath(path), archive), depth))
+
+        self._entries = entries
+
+    def entry(self, member: Member) -> Entry:
+        entries = self._entries(member.path)
+        if member.number >= len(entries):
+            raise Malformed("the zip has changed since it was listed")
+        entry = entries[member.number]
+        return entry._replace(label=_label(member.path, entry))
+
+    def load(self, member: Member) -> Shader:
+        return self.entry(member).load()
+
+
+def _label(path: str, entry: Entry) -> str:
+    return f"{path} {entry.label}".rstrip()
 
 
 def cause(error: Exception, source: Source) -> str:
@@ -107,6 +130,16 @@ def natural_order(path: PurePath | str) -> list[str]:
     """Sorts pass_2 before pass_10."""
     parts = [path] if isinstance(path, str) else path.parts
     return [re.sub(r"[0-9]+", lambda m: m[0].zfill(20), part.lower()) for part in parts]
+
+
+def _belongs_to_another(source: Source) -> bool:
+    if name_matches(source, _NOT_LISTED) or has_guest_code_beside(source):
+        return True
+    if not name_matches(source, _CONTROL_NAMES):
+        return False
+    from explorer.loaders.nvn import is_control_section
+
+    return is_control_section(source)
 
 
 def _is_zip(source: Source) -> bool:

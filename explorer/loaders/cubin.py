@@ -89,7 +89,9 @@ def _check_architecture(elf: ELFFile) -> None:
         raise Unrecognised(f"an ELF file for {elf['e_machine']}, not a cubin")
     shift = 8 if elf["e_ident"]["EI_ABIVERSION"] >= 8 else 0
     if (architecture := elf["e_flags"] >> shift & 0xFF) not in _ARCHITECTURES:
-        raise Malformed(f"a cubin for sm_{architecture}, which is not Maxwell (sm_50 to sm_53)")
+        raise Malformed(
+            f"a cubin for sm_{architecture}, which is not Maxwell or Pascal (sm_50 to sm_62)"
+        )
 
 
 def _attributes(info: bytes) -> Iterator[tuple[int, bytes]]:

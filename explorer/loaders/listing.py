@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from explorer.ir.program import Isa, Stage
-from explorer.loaders.base import Entry, Hints, Loader, damaged
+from explorer.loaders.base import Entry, Hints, Loader, Member, damaged
 from explorer.loaders.catalog import Catalog, cause, natural_order
 from explorer.loaders.opening import split_location
 from explorer.loaders.source import Source
@@ -21,6 +21,7 @@ class Listed(NamedTuple):
     stage: Stage | None = None
     problem: str | None = None
     """Why it cannot be opened, if that shows already."""
+    member: Member | None = None
 
 
 def list_shaders(paths: Iterable[str], hints: Hints, loaders: Sequence[Loader]) -> Iterator[Listed]:
@@ -61,4 +62,4 @@ def _rows(path: Path, name: str, entries: Iterator[Entry]) -> Iterator[Listed]:
     for index, entry in enumerate(chain(first, entries)):
         number = f"#{index}" if len(first) > 1 else ""
         shown = f"{name}{number} {entry.label}".rstrip()
-        yield Listed(f"{path}{number}", shown, entry.isa, entry.stage, entry.problem)
+        yield Listed(f"{path}{number}", shown, entry.isa, entry.stage, entry.problem, entry.member)

@@ -59,7 +59,7 @@ def with_header(name: str, data: bytes) -> Shader:
 def _load_bare(source: Source, stage: Stage | None) -> Shader:
     shader = Shader(source.name, "maxwell", source.data, stage)
     # Ryujinx writes each shader twice. The copy in Full has the header, unless it is compute.
-    twin = source.path.parent.name == "Code" and source.beside(f"../Full/{source.path.name}")
+    twin = None if stage else source.beside(f"../Full/{source.path.name}")
     if twin and twin.data.rstrip(b"\0") == source.data.rstrip(b"\0"):
         return shader._replace(stage="compute")
     if twin and twin.data[HEADER_SIZE:].rstrip(b"\0") == source.data.rstrip(b"\0"):

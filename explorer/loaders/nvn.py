@@ -1,6 +1,7 @@
 """NVN's code and control sections: alone, in the compiler's output file, or bundled by a mod."""
 
 from functools import partial
+from itertools import pairwise
 from math import prod
 
 from explorer.guest.shader import Shader
@@ -33,25 +34,33 @@ def recognise(source: Source) -> bool:
     return source.head.startswith(_CONTROL, first)
 
 
+def is_control_section(source: Source) -> bool:
+    return source.head.startswith(_CONTROL)
+
+
 def read(source: Source) -> list[Entry]:
     data = source.data
-    controls = [data[at : at + _CONTROL_SIZE] for at in _places(data, _CONTROL)]
     starts = sorted(at for magic in (_GRAPHICS, _COMPUTE) for at in _places(data, magic))
     starts = [at for at in starts if _section_stage(data, at)]
     if not starts:
         raise Malformed("there is no NVN code section; a control section alone holds no code")
-    if len(starts) == 1 and not controls and (beside := _control_beside(source)):
-        controls = [beside]
-    waiting: dict[Stage | None, list[bytes]] = {}
-    for control in reversed(controls):
-        waiting.setdefault(_control_stage(control), []).append(control)
+    waiting: dict[Stage | None, list[int]] = {}
+    for at in reversed(_places(data, _CONTROL)):
+        waiting.setdefault(_control_stage(data, at), []).append(at)
     entries = []
-    for start, end in zip(starts, [*starts[1:], len(data)], strict=True):
+    for start, end in pairwise([*starts, len(data)]):
         stage = _section_stage(data, start)
-        control = waiting[stage].pop() if waiting.get(stage) else b""
-        load = partial(load_sections, source.name, data[start:end], control)
-        entries.append(Entry(load, stage=stage))
+        control = waiting[stage].pop() if waiting.get(stage) else None
+        entries.append(Entry(partial(_load, source, slice(start, end), control), stage=stage))
     return entries
+
+
+def _load(source: Source, code: slice, control: int | None) -> Shader:
+    section = source.data[code]
+    if control is not None:
+        return load_sections(source.name, section, source.data[control : control + _CONTROL_SIZE])
+    alone = len(section) == source.size
+    return load_sections(source.name, section, _control_beside(source) if alone else b"")
 
 
 def load_sections(name: str, section: bytes, control: bytes) -> Shader:
@@ -107,12 +116,14 @@ def _section_stage(data: bytes, at: int) -> Stage | None:
     return header_stage(header) if data.startswith(_GRAPHICS, at) else None
 
 
-def _control_stage(control: bytes) -> Stage | None:
-    number = int.from_bytes(control[0x714:0x718], "little")
+def _control_stage(data: bytes, at: int) -> Stage | None:
+    number = int.from_bytes(data[at + 0x714 : at + 0x718], "little")
     return _STAGES[number] if number < len(_STAGES) else None
 
 
-def _control_beside(source: Source) -> bytes | None:
+def _control_beside(source: Source) -> bytes:
+    """Empty if there is none for this stage."""
     names = (source.path.name.replace("code", "control"), f"{source.path.stem}.control")
-    found = filter(None, map(source.beside, names))
-    return next((each.data for each in found if each.head.startswith(_CONTROL)), None)
+    found = filter(is_control_section, filter(None, map(source.beside, names)))
+    stage = _section_stage(source.data, 0)
+    return next((each.data for each in found if _control_stage(each.data, 0) == stage), b"")

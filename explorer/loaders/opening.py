@@ -3,25 +3,45 @@
 import os
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from math import prod
 from pathlib import Path
 
 from explorer.guest.shader import Shader, Snapshot
 from explorer.ir.diagnostics import Diagnostic, InputError
 from explorer.ir.program import Program
-from explorer.loaders.base import Entry, Hints, Loader
+from explorer.loaders.base import Entry, Hints, Loader, Member
 from explorer.loaders.binary import Malformed, check_size
-from explorer.loaders.catalog import Catalog, cause
+from explorer.loaders.catalog import Catalog, Members, cause
 from explorer.loaders.limits import LARGEST_CODE, LARGEST_GROUP
 from explorer.loaders.source import Disk, Source
 
 _SHOWN_ENTRIES = 8
 _WORTH_KEEPING = 100
-_kept: dict[object, tuple[list[Entry], Disk]] = {}
-"""The last large container's entries: a batch or a user opens many of its shaders in a row."""
 
 
-def load_shader(location: str, hints: Hints, loaders: Sequence[Loader]) -> Shader:
+class _File:
+    def __init__(self, path: Path, hints: Hints, loaders: Sequence[Loader]) -> None:
+        self.disk = Disk()
+        self._source, self._hints, self._loaders = Source(path, self.disk), hints, loaders
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        return list(Catalog(self._hints, self._loaders).entries(self._source))
+
+    @cached_property
+    def members(self) -> Members:
+        return Members(self._source, self._hints, self._loaders)
+
+
+_kept: dict[object, _File] = {}
+"""The last zip or large container: a batch or a user opens many of its shaders in a row."""
+
+
+def load_shader(
+    location: str, hints: Hints, loaders: Sequence[Loader], member: Member | None = None
+) -> Shader:
+    """`member`, from a listing, spares counting through a zip to find the location."""
     path, number = split_location(location)
     place = location
     try:
@@ -31,8 +51,7 @@ def load_shader(location: str, hints: Hints, loaders: Sequence[Loader]) -> Shade
             disk = Disk()
             shader = load_passes(path, loaders, disk)
         else:
-            entries, disk = _entries(path, hints, loaders)
-            entry = _pick(entries, number, path)
+            entry, disk = _find(path, member or number, hints, loaders)
             place += f" ({entry.label})" if entry.label else ""
             shader = entry.load()
         _check(shader, hints)
@@ -49,17 +68,18 @@ def split_location(location: str) -> tuple[Path, int | None]:
     return Path(location), None
 
 
-def _entries(path: Path, hints: Hints, loaders: Sequence[Loader]) -> tuple[list[Entry], Disk]:
+def _find(
+    path: Path, place: Member | int | None, hints: Hints, loaders: Sequence[Loader]
+) -> tuple[Entry, Disk]:
     status = path.stat()
     key = (path.absolute(), status.st_mtime_ns, status.st_size, hints.isa, hints.format, *loaders)
-    if kept := _kept.get(key):
-        return kept
-    disk = Disk()
-    entries = list(Catalog(hints, loaders).entries(Source(path, disk)))
-    if len(entries) >= _WORTH_KEEPING:
+    file = _kept.get(key) or _File(path, hints, loaders)
+    if isinstance(place, Member) or len(file.entries) >= _WORTH_KEEPING:
         _kept.clear()
-        _kept[key] = entries, disk
-    return entries, disk
+        _kept[key] = file
+    if isinstance(place, Member):
+        return file.members.entry(place), file.disk
+    return _pick(file.entries, place, path), file.disk
 
 
 def _pick(entries: list[Entry], number: int | None, path: Path) -> Entry:

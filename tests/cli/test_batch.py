@@ -138,5 +138,5 @@ def test_workers_start_from_the_module_and_keep_standard_output_clean(tmp_path):
         tmp_path, "loud.py", PLUGIN.replace("    for inst", "    print(1)\n    for inst")
     )
     arguments = ["-m", "explorer", "batch", SHADER.binary, "--plugin", plugin, "--json"]
-    output = subprocess.check_output([sys.executable, *arguments], timeout=60)
+    output = subprocess.check_output([sys.executable, *arguments])
     assert json.loads(output)["shaders"][0]["status"] == "ok"

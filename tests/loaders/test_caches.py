@@ -6,6 +6,9 @@ import pytest
 
 from explorer.engine.settings import Settings
 from explorer.ir.diagnostics import InputError
+from explorer.loaders.base import Hints
+from explorer.loaders.builtin import BUILTIN_LOADERS
+from explorer.loaders.opening import load_shader
 from tests.corpus import case
 from tests.loaders import builders
 from tests.loaders.builders import (
@@ -162,3 +165,36 @@ def test_a_damaged_member_costs_that_member_alone(tmp_path):
     first, second = listed(write(tmp_path, "a.zip", data))
     assert "CRC" in first.problem
     assert load(second.location).code == COMPUTE
+
+
+def test_a_listed_member_loads_without_reading_the_rest_of_its_zip(tmp_path, monkeypatch):
+    inner = zipped({"a.ash": COMPUTE, "b.bin": VERTEX})
+    path = write(tmp_path, "a.zip", zipped({"a.ash": COMPUTE, "b.zip": inner, "c.ash": COMPUTE}))
+    row, opened, unpack = listed(path)[2], set(), zipfile.ZipFile.open
+    shrunk = zipped({"a.ash": COMPUTE})
+
+    def noted(archive, member):
+        opened.add(member.filename)
+        return unpack(archive, member)
+
+    monkeypatch.setattr(zipfile.ZipFile, "open", noted)
+    shader = load_shader(row.location, Hints(), BUILTIN_LOADERS, row.member)
+    assert (shader.header + shader.code, shader.files) == (VERTEX, {path})
+    assert ("b.zip" in opened, "c.ash" in opened) == (True, False)
+    write(tmp_path, "a.zip", shrunk)
+    with pytest.raises(InputError, match="has changed since it was listed"):
+        load_shader(row.location, Hints(), BUILTIN_LOADERS, row.member)
+
+
+def test_a_folder_passes_over_control_sections_and_no_shader_that_is_named_like_one(tmp_path):
+    control, code = builders.nvn_sections(FRAGMENT, 1)
+    files = {"a_code.bin": code, "a_control.bin": control, "b.data": VERTEX}
+    for name, content in (files | {"flow_control.bin": VERTEX}).items():
+        write(tmp_path, name, content)
+    assert [row.name for row in listed(tmp_path)] == ["a_code.bin", "b.data", "flow_control.bin"]
+
+
+def test_ryujinxs_bare_dump_finds_its_header_from_inside_its_folder(monkeypatch):
+    monkeypatch.chdir(RYUJINX / "Dumps01/Code")
+    full = (RYUJINX / "Dumps01/Full/Shader0002.bin").read_bytes()
+    assert load("Shader0002.bin").header == full[:0x50]

@@ -1,4 +1,4 @@
-"""Each file asks for far more than it may have. A process with a memory cap refuses it."""
+"""Each file asks for far more than it may have, and is refused under a cap on memory and time."""
 
 import struct
 import subprocess
@@ -12,12 +12,13 @@ from tests.loaders import builders
 from tests.loaders.builders import COMPUTE, VERTEX, words, write, zipped
 
 MEMORY_CAP = 400 << 20
-SECONDS_CAP = 30
+PROCESSOR_SECONDS_CAP = 30
 CAPPED = f"""
 import sys
 if sys.platform == "linux":
     import resource
     resource.setrlimit(resource.RLIMIT_AS, ({MEMORY_CAP}, {MEMORY_CAP}))
+    resource.setrlimit(resource.RLIMIT_CPU, ({PROCESSOR_SECONDS_CAP}, {PROCESSOR_SECONDS_CAP}))
 from explorer.cli.main import main
 sys.exit(main(sys.argv[1:]))
 """
@@ -25,7 +26,7 @@ sys.exit(main(sys.argv[1:]))
 
 def capped(*arguments):
     command = [sys.executable, "-c", CAPPED, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=SECONDS_CAP)
+    return subprocess.run(command, capture_output=True, text=True)
 
 
 def sparse(folder, start, size):
@@ -98,6 +99,11 @@ def test_past_a_limit_a_file_is_refused(tmp_path, make, cause):
 
 def test_nesting_up_to_the_limit_opens(tmp_path):
     assert builders.load(write(tmp_path, "a.zip", nested(3))).code == COMPUTE
+
+
+def test_overlapping_nvn_control_sections_are_not_each_copied(tmp_path):
+    run = capped("disasm", write(tmp_path, "a.bin", words(0x98761234) * 400_000))
+    assert (run.returncode, "holds no code" in run.stderr) == (2, True)
 
 
 def test_no_more_is_unpacked_than_an_entry_declares(tmp_path):

@@ -5,24 +5,26 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from explorer.engine.batch.results import Result, failure
+from explorer.engine.batch.results import Result, failure, stamps
 from explorer.engine.registry import Registry
 from explorer.engine.settings import Settings
 from explorer.engine.translation import Translation
 from explorer.ir.diagnostics import Diagnostic, InputError
 from explorer.ir.operands import Value
 from explorer.ir.program import Program
+from explorer.loaders.listing import Listed
 from explorer.loaders.opening import load_shader
 
 _MOST_OF_A_KIND = 20
 """Of one shader's diagnostics with the same code, so that a row stays small."""
 
 
-def examine(location: str, settings: Settings, registry: Registry) -> Result:
-    start = time.perf_counter()
+def examine(row: Listed, settings: Settings, registry: Registry) -> Result:
+    location, start = row.location, time.perf_counter()
     try:
-        shader = load_shader(location, settings.hints, registry.loaders)
-        result = _row(location, settings.translate(shader, registry))
+        shader = load_shader(location, settings.hints, registry.loaders, row.member)
+        inputs = stamps(shader.files)
+        result = _row(location, settings.translate(shader, registry))._replace(inputs=inputs)
     except InputError as error:
         cause = str(error).removeprefix(location).lstrip(": ")
         result = failure(location, "unreadable", "unreadable", cause)

@@ -35,9 +35,26 @@ class Result(NamedTuple):
     digest: str = ""
     """Of the last step's IR, whatever its ids."""
     seconds: float = 0.0
+    inputs: Mapping[str, str] = {}
+    """The `stamps` of the files that it came from."""
+
+    @property
+    def is_current(self) -> bool:
+        """False without inputs: what made a shader unreadable may be a file that was missing."""
+        return bool(self.inputs) and self.inputs == stamps(map(Path, self.inputs))
 
     def to_json(self) -> dict[str, object]:
         return {**self._asdict(), "diagnostics": [each.to_json() for each in self.diagnostics]}
+
+
+def stamps(paths: Iterable[Path]) -> dict[str, str]:
+    """The size and time of change of each file that exists."""
+    found = {}
+    for path in sorted(paths):
+        with suppress(OSError):
+            status = path.stat()
+            found[str(path)] = f"{status.st_size} {status.st_mtime_ns}"
+    return found
 
 
 def _text(value: object) -> str:
@@ -64,6 +81,7 @@ _RESULT = record(
         "size": number(),
         "digest": _text,
         "seconds": float,
+        "inputs": table_of(_text, _text),
     },
     required=("name", "status"),
 )
@@ -109,18 +127,17 @@ def save_results(path: Path, results: Iterable[Result]) -> None:
 
 
 class ResultsFile:
-    """A line is written as each shader ends. An unfinished file is continued; a finished one is
-    started again."""
+    """A line is written as each shader ends. An unfinished file is continued, without the results
+    whose inputs have changed; a finished one is started again."""
 
     def __init__(self, path: Path, settings: str) -> None:
         self._path = path
         opening = _OPENING + f', "settings": "{settings}"}}\n'.encode()
         with _named(path):
-            kept = self._resumable(opening)
-            self.earlier = {each.name: each for each in read_results(path)} if kept else {}
+            unfinished = read_results(path) if self._is_unfinished(opening) else ()
+            self.earlier = {each.name: each for each in unfinished if each.is_current}
+            write_atomically(path, b"".join([opening, *map(encode, self.earlier.values())]))
             self._stream = path.open("ab", buffering=0)
-            self._stream.truncate(kept)
-        self._write(b"" if kept else opening)
 
     def add(self, result: Result) -> None:
         self._write(encode(result))
@@ -135,19 +152,18 @@ class ResultsFile:
         with _named(self._path):
             self._stream.write(line)
 
-    def _resumable(self, opening: bytes) -> int:
-        """How many of the file's bytes to keep."""
+    def _is_unfinished(self, opening: bytes) -> bool:
         if not self._path.exists() or not self._path.stat().st_size:
-            return 0
+            return False
         if not is_results_file(self._path):
             raise InputError(f"{self._path}: not the results of a batch, so it is left as it is")
         content = self._path.read_bytes()
         if content.endswith(_CLOSING):
-            return 0
+            return False
         if not content.startswith(opening):
             cause = "holds an unfinished run with other settings; delete it or name another file"
             raise InputError(f"{self._path}: {cause}")
-        return content.rfind(b"\n") + 1
+        return True
 
 
 @contextmanager

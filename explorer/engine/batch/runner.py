@@ -32,7 +32,7 @@ def run_batch(
     """One result for each row, in the order that they end. Closing the generator cancels too.
 
     `results` is written as the run goes. If it holds an interrupted run, that run's results are
-    given again and their shaders are not translated.
+    given again and their shaders are not translated, unless their files have changed.
     """
     load_plugins(settings.plugins)  # A broken plugin is the run's fault, and no shader's.
     with ExitStack() as stack:
@@ -59,9 +59,9 @@ class _Pool:
     def full(self) -> bool:
         return len(self.busy) >= self._jobs
 
-    def give(self, location: str) -> None:
+    def give(self, row: Listed) -> None:
         self.busy.append(self._idle.pop() if self._idle else Worker(self._settings, self._timeout))
-        self.busy[-1].give(location)
+        self.busy[-1].give(row)
 
     def collect(self) -> Iterator[Result]:
         wait([worker.connection for worker in self.busy], _POLL_SECONDS)
@@ -92,7 +92,7 @@ def _results(
         elif row.problem:
             yield failure(row.location, "unreadable", "unreadable", row.problem)
         else:
-            pool.give(row.location)
+            pool.give(row)
     while pool.busy and not cancelled():
         yield from pool.collect()
 

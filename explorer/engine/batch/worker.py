@@ -9,16 +9,45 @@ import time
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
+import psutil
+
 from explorer.engine.batch.examine import examine
-from explorer.engine.batch.results import Result, decode, encode, failure
+from explorer.engine.batch.results import Result, decode, encode, failure, stamps
 from explorer.engine.plugins import load_plugins
 from explorer.engine.settings import Settings
 from explorer.ir.diagnostics import InputError
+from explorer.loaders.listing import Listed
+from explorer.loaders.opening import split_location
 
 SHADERS_IN_A_LIFE = 1000
 """Interned constants and attributes are never freed, so a worker is replaced after this many."""
 _MOST_MEMORY = 4 << 30
 _READY = b""
+
+
+class _Clock:
+    """Counts a process's own time, so that waiting for a core on a busy machine costs nothing."""
+
+    def __init__(self, pid: int | None) -> None:
+        self._pid = pid
+        self.restart()
+
+    def restart(self) -> None:
+        self._start = self._used = self._read()
+        self._last_ran = time.monotonic()
+
+    def is_past(self, limit: float) -> bool:
+        """Whether the process has run for so long, or has been blocked for so long."""
+        if (used := self._read()) > self._used:
+            self._used, self._last_ran = used, time.monotonic()
+        return max(self._used - self._start, time.monotonic() - self._last_ran) > limit
+
+    def _read(self) -> float:
+        try:
+            times = psutil.Process(self._pid).cpu_times()
+        except psutil.Error:  # It has died, which its pipe tells.
+            return 0.0
+        return times.user + times.system
 
 
 class Worker:
@@ -30,16 +59,18 @@ class Worker:
         self._process.start()
         far_end.close()
         self._timeout = timeout
-        self._ready = False
-        self._since = 0.0
+        self._clock: _Clock | None = None
+        """None until the process is ready."""
         self._location = ""
         self.shaders_left = SHADERS_IN_A_LIFE
 
-    def give(self, location: str) -> None:
-        self._location, self._since = location, time.monotonic()
+    def give(self, row: Listed) -> None:
+        self._location = row.location
         self.shaders_left -= 1
+        if self._clock:
+            self._clock.restart()
         with suppress(OSError):  # A worker that has died is noticed by `collect`.
-            self.connection.send(location)
+            self.connection.send(row)
 
     def collect(self) -> Result | None:
         """None while the shader is still being translated."""
@@ -47,19 +78,22 @@ class Worker:
             while self.connection.poll():
                 if (line := self.connection.recv_bytes()) != _READY:
                     return decode(line)
-                self._ready, self._since = True, time.monotonic()
+                self._clock = _Clock(self._process.pid)
         except (EOFError, OSError):
             self._process.join(1)
             self.stop()
             ending = f"ended with status {self._process.exitcode}"
-            if not self._ready:
+            if not self._clock:
                 raise InputError(f"a worker process {ending} while starting") from None
-            return failure(self._location, "error", "crashed", f"the worker process {ending}")
-        if self._ready and time.monotonic() - self._since > self._timeout:
+            return self._lost("crashed", f"the worker process {ending}")
+        if self._clock and self._clock.is_past(self._timeout):
             self.stop()
-            message = f"not translated within {self._timeout:g} seconds"
-            return failure(self._location, "error", "timed-out", message)
+            return self._lost("timed-out", f"not translated within {self._timeout:g} seconds")
         return None
+
+    def _lost(self, code: str, message: str) -> Result:
+        path, _ = split_location(self._location)
+        return failure(self._location, "error", code, message)._replace(inputs=stamps([path]))
 
     def stop(self) -> None:
         self.shaders_left = 0

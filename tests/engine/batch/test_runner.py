@@ -1,4 +1,5 @@
 import multiprocessing
+from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from explorer.engine.plugins import load_plugins
 from explorer.engine.settings import Settings
 from explorer.ir.diagnostics import InputError
 from explorer.loaders.listing import list_shaders
-from tests.loaders.builders import write
+from tests.loaders.builders import GCN, write
 
 FAULTY = Settings(plugins=(Path(__file__).with_name("faulty_plugin.py"),))
 GOOD = "store_shared.u32 0, 1\nreturn\n"
@@ -46,6 +47,14 @@ def test_a_shader_that_hangs_crashes_or_raises_costs_itself_alone(tmp_path):
     assert not multiprocessing.active_children()
 
 
+def test_the_limit_is_on_running_and_not_on_waiting(tmp_path):
+    listed = rows(tmp_path, {"1": "FAULT spin", "2": "FAULT dawdle"})
+    assert outcomes(run_batch(listed, FAULTY, jobs=2, timeout=4)) == {
+        "1": ("error", "timed-out"),
+        "2": ("error", "crashed"),
+    }
+
+
 def test_a_worker_is_reused_and_then_replaced(tmp_path, monkeypatch):
     monkeypatch.setattr(worker, "SHADERS_IN_A_LIFE", 2)
     listed = rows(tmp_path, dict.fromkeys("1234", "FAULT raise"))
@@ -68,17 +77,27 @@ def test_an_interrupted_run_resumes_and_a_finished_one_starts_again(tmp_path):
     run.close()
     assert read_results(saved) == first
     saved.write_bytes(saved.read_bytes() + b'{"name": "cut sh')
-    write(tmp_path / "in", "0.ir", "no longer IR")
 
     with pytest.raises(InputError, match="unfinished run with other settings"):
         list(run_batch(listed, Settings(verify=True), results=saved))
     resumed = list(run_batch(listed, Settings(), jobs=1, results=saved))
-    assert [each.status for each in resumed] == ["ok"] * 4
+    assert (resumed[:2], [each.status for each in resumed]) == (first, ["ok"] * 4)
     assert read_results(saved) == resumed
 
-    again = list(run_batch(listed, Settings(), jobs=1, results=saved))
-    assert [each.status for each in again] == ["unreadable", "ok", "ok", "ok"]
+    again = list(run_batch(listed[:1], Settings(), jobs=1, results=saved))
     assert read_results(saved) == again
+
+
+def test_resuming_looks_again_at_a_shader_whose_files_have_changed(tmp_path):
+    files = {"a.ir": GOOD, "b.ir": "jump", "vs_0x1_0.bin": GCN, "vs_0x1.fetch.bin": bytes(4)}
+    listed, saved = rows(tmp_path, files), tmp_path / "run.jsonl"
+    with closing(run_batch(listed, Settings(), jobs=1, results=saved)) as run:
+        first = list(islice(run, 3))
+    assert [each.status == "unreadable" for each in first] == [False, True, False]
+    rows(tmp_path, {"a.ir": "jump", "b.ir": GOOD, "vs_0x1.fetch.bin": bytes(3 << 20)})
+    resumed = list(run_batch(listed, Settings(), jobs=1, results=saved))
+    assert [each.status for each in resumed] == ["unreadable", "ok", "unreadable"]
+    assert read_results(saved) == resumed
 
 
 def test_results_are_never_written_over_another_file(tmp_path):
