@@ -132,7 +132,11 @@ def test_nesting_may_be_deeper_than_pythons_stack():
     depth = sys.getrecursionlimit() + 50
     opening = [f"%c{n} = ine %id, {n}; branch %c{n}, in{n}, out{n}; in{n}:" for n in range(depth)]
     closing = [f"jump out{n}; out{n}:; store_global %result, {n}" for n in reversed(range(depth))]
-    program = structured(";".join([*opening, *closing, "return"])).step().program
+    program = (
+        structured(";".join([*opening, "store_global %result, 0", *closing, "return"]))
+        .step()
+        .program
+    )
     assert sum(line.text.lstrip().startswith("if") for line in outline(program)) == depth
     assert emit(program, "glsl").content.count(b"if (") > depth
     assert sum("OpSelectionMerge" in line.text for line in emit(program, "spirv").lines()) > depth
