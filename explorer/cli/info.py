@@ -27,9 +27,9 @@ def run(args: Namespace) -> int:
     if args.json:
         common.print_json(
             {
-                "isa": header.isa,
+                "isa": header.guest_isa,
                 "stage": header.stage,
-                "driver": header.driver,
+                "driver": header.guest_driver,
                 "descriptors": [descriptor_json(row, state) for row in program.descriptors],
                 "info": info,
                 "diagnostics": [each.to_json() for each in step.diagnostics],

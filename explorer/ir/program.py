@@ -135,6 +135,20 @@ class Header(NamedTuple):
     invocations: int = 1
     tess_domain: str = "triangles"
     """triangles, quads or isolines."""
+    guestless: bool = False
+    """An import that names no guest, as SPIR-V is. Its `isa` and `driver` are not to be shown."""
+
+    @property
+    def guest_isa(self) -> Isa | None:
+        return None if self.guestless else self.isa
+
+    @property
+    def guest_driver(self) -> str | None:
+        return None if self.guestless else self.driver
+
+    @property
+    def title(self) -> str:
+        return f"{self.guest_isa or 'imported'} {self.stage}"
 
     @property
     def subgroup_size(self) -> int:

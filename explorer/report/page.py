@@ -28,7 +28,9 @@ def html_report(translation: Translation) -> str:
     header = translation.header
     return Template(_asset("report.html")).substitute(
         name=escaped(PurePath(translation.shader.name).name),
-        about=escaped(f"{header.isa} · {header.stage} · {header.driver}"),
+        about=escaped(
+            " · ".join(filter(None, (header.guest_isa, header.stage, header.guest_driver)))
+        ),
         version=__version__,
         steps="\n".join(map(_step_row, translation.steps)),
         style="\n".join((*_variables(), _asset("report.css"))),

@@ -137,8 +137,8 @@ class Status(QStatusBar):
         experiment, header = frame.experiment, frame.translation.header
         edited = "no state" if experiment.settings.state == State() else "own state"
         parts = [
-            f"{header.isa} {header.stage}",
-            header.driver,
+            header.title,
+            *filter(None, [header.guest_driver]),
             f"state {experiment.state_file.name}" if experiment.state_file else edited,
             *(plugin.name for plugin in frame.translation.registry.plugins),
             *["changed pipeline"] * (experiment.slots is not None),

@@ -187,13 +187,16 @@ void main() {
 """
 
 
-@pytest.fixture(scope="module", params=["vulkan1.0", "vulkan1.2"])
-def module(request, tmp_path_factory):
-    source = write(tmp_path_factory.mktemp("spirv"), "a.frag", GLSL)
+def compiled_glsl(source, target):
     path = source.with_suffix(".spv")
-    command = ["glslangValidator", "-V", "--target-env", request.param, source, "-o", path]
+    command = ["glslangValidator", "-V", "--target-env", target, source, "-o", path]
     subprocess.run(command, check=True, capture_output=True)
     return path
+
+
+@pytest.fixture(scope="module", params=["vulkan1.0", "vulkan1.2"])
+def module(request, tmp_path_factory):
+    return compiled_glsl(write(tmp_path_factory.mktemp("spirv"), "a.frag", GLSL), request.param)
 
 
 def test_spirv_has_the_descriptor_table_of_its_source(module):
@@ -262,3 +265,20 @@ def test_an_import_is_listed_and_opens_again_from_ir_text(command, tmp_path):
     assert "%12 = iadd.u32 %11, 1" in command("disasm", path).out
     text = command("ir", path).out
     assert command("ir", write(tmp_path, "saved.ir", text)) == (0, text, "")
+
+
+def test_spirv_names_no_guest_unless_shadps4_dumped_it(module, command, tmp_path):
+    text = command("ir", module).out
+    assert "maxwell" not in text
+    dumped = write(tmp_path, f"{NAME}_0.spv", module.read_bytes())
+    paths = (module, write(tmp_path, "saved.ir", text), dumped)
+    infos = [command("info", path, "--json").json for path in paths]
+    assert [(i["isa"], i["driver"]) for i in infos] == [(None, None), (None, None), ("gcn", "ps4")]
+    assert command("batch", module, "--json").json["shaders"][0]["isa"] is None
+
+
+@pytest.mark.parametrize("target", ["vulkan1.0", "vulkan1.3"])
+def test_spirv_gives_its_group_size_as_numbers_or_as_ids(tmp_path, target):
+    glsl = "#version 450\nlayout(local_size_x = 8, local_size_y = 4) in;\nvoid main() {}"
+    path = compiled_glsl(write(tmp_path, "a.comp", glsl), target)
+    assert load(path).snapshots[0].program.header.local_size == (8, 4, 1)

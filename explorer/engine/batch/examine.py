@@ -42,7 +42,7 @@ def _row(location: str, translation: Translation) -> Result:
     return Result(
         location,
         "error" if any(each.severity == "error" for each in diagnostics) else "ok",
-        translation.header.isa,
+        translation.header.guest_isa,
         translation.header.stage,
         diagnostics,
         mnemonics or Counter(inst.op.family for inst in first.program),

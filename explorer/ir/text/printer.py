@@ -107,7 +107,7 @@ def format_program(program: Program, after: str | None = None) -> str:
 
 
 def _lines(program: Program, after: str | None) -> Iterator[str]:
-    always = ("isa", "stage", "driver")
+    always = ("stage",) if program.header.guestless else ("isa", "stage", "driver")
     defaults = {k: v for k, v in Header._field_defaults.items() if k not in always}
     header = {"version": FORMAT_VERSION, **program.header._asdict(), "after": after}
     yield " ".join(["shader", *_settings(header, {**defaults, "after": None})])

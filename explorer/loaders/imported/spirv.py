@@ -20,7 +20,7 @@ from explorer.loaders.source import Source
 _STAGES: tuple[Stage, ...] = (
     "vertex", "tess_control", "tess_eval", "geometry", "fragment", "compute",
 )  # fmt: skip
-_LOCAL_SIZE = 17
+_LOCAL_SIZE, _LOCAL_SIZE_ID = 17, 38
 _ENTRY_BLOCK = 0
 """No id is 0. This block holds the module's variables and leads to its functions."""
 _IGNORED = {"Nop", "Line", "NoLine", "LoopMerge", "SelectionMerge", "Function", "FunctionEnd"}
@@ -40,7 +40,7 @@ def _load(source: Source) -> Shader:
     module = Module(source.data)
     header = _header(module)
     if shadps4.is_dump(source):
-        header = header._replace(isa="gcn", driver="ps4")
+        header = header._replace(isa="gcn", driver="ps4", guestless=False)
     return _Importer(module).run(source.name, header)
 
 
@@ -51,11 +51,18 @@ def _header(module: Module) -> Header:
     entry = next((each for each in module.instructions if each.name == "EntryPoint"), None)
     if entry is None or entry.word(0) >= len(_STAGES):
         raise Malformed("the module has no entry point of a graphics or compute stage")
+    x, y, z = (max(each, 1) for each in _local_size(module))
+    return Header(stage=_STAGES[entry.word(0)], local_size=(x, y, z), guestless=True)
+
+
+def _local_size(module: Module) -> list[int]:
+    """From SPIR-V 1.6 on, compilers give it as the ids of constants."""
     for each in module.instructions:
         if each.name == "ExecutionMode" and each.word(1) == _LOCAL_SIZE:
-            x, y, z = (max(each.word(at), 1) for at in (2, 3, 4))
-            return Header(stage=_STAGES[entry.word(0)], local_size=(x, y, z))
-    return Header(stage=_STAGES[entry.word(0)])
+            return [each.word(at) for at in (2, 3, 4)]
+        if each.name == "ExecutionModeId" and each.word(1) == _LOCAL_SIZE_ID:
+            return [module.constants.get(each.word(at), 1) for at in (2, 3, 4)]
+    return [1, 1, 1]
 
 
 class _Importer:

@@ -34,7 +34,7 @@ class GuestPanel(CodePanel):
         if listing is not self._listing:
             self._listing, self._isa = listing, shader.isa
             lines, header = listing.lines, frame.translation.header
-            title = f"{header.isa} {header.stage} shader, {counted(len(lines), 'instruction')}"
+            title = f"{header.title} shader, {counted(len(lines), 'instruction')}"
             if listing.exec_depth:
                 title += "; bars mark EXEC regions"
             gutter = len(self._gutter(lines[-1])) if lines else 0

@@ -20,10 +20,11 @@ class InfoPanel(TablePanel[Fact]):
 
     def refresh(self, frame: Frame) -> None:
         program = frame.program
+        always = ("stage",) if program.header.guestless else _ALWAYS_SHOWN
         header = [
             Fact(name, _setting(value), ())
             for name, value in program.header._asdict().items()
-            if name in _ALWAYS_SHOWN or value != Header._field_defaults[name]
+            if name in always or value != Header._field_defaults[name]
         ]
         pending = "shader-info" in frame.timeline.names[frame.position.step + 1 :]
         hint = [Fact("…", "more after the step shader-info", ())] if pending else []

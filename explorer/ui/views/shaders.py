@@ -86,7 +86,7 @@ class ShadersPanel(TablePanel[Listed]):
         location, header = frame.experiment.location, frame.translation.header
         index = self._open_row(self.rows)
         if index is None:
-            self.rows.append(Listed(location, Path(location).name, header.isa, header.stage))
+            self.rows.append(Listed(location, Path(location).name, header.guest_isa, header.stage))
         else:
             self.rows[index] = self.rows[index]._replace(stage=header.stage, problem=None)
         self.show_rows()

@@ -37,7 +37,8 @@ def write_step(sheet: Sheet) -> None:
 def _write_shader(sheet: Sheet) -> None:
     translation = sheet.frame.translation
     listing, header = translation.listing, translation.header
-    sheet.line(f"A {header.isa} {header.stage} shader for the {header.driver} driver.")
+    guest = f"A {header.title} shader for the {header.driver} driver."
+    sheet.line(f"An {header.title} shader." if header.guestless else guest)
     unreached = f", {len(listing.unreached):,} of them unreached" if listing.unreached else ""
     sheet.line(f"{counted(len(listing.lines), 'instruction')}{unreached}.")
     sheet.line(sheet.coloured(f"End of code: {listing.end_reason}"))
