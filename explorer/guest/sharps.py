@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from explorer.guest.bit_layout import BitLayout
 from explorer.guest.formats import FORMATS
 
 DATA_FORMATS: dict[int, tuple[int, ...]] = {
@@ -52,58 +53,32 @@ def format_name(data_format: int, number_format: int) -> str:
     return next((name for name, layout in FORMATS.items() if layout == key), "")
 
 
-def _split(words: Sequence[int], widths: Sequence[int]) -> list[int]:
-    """Cut words into fields from the lowest bit up. A negative width skips bits."""
-    bits = sum(word << 32 * index for index, word in enumerate(words))
-    fields = []
-    for width in widths:
-        if width > 0:
-            fields.append(bits & (1 << width) - 1)
-        bits >>= abs(width)
-    return fields
-
-
-def _join(fields: Sequence[int], widths: Sequence[int]) -> tuple[int, ...]:
-    values, bits, low = iter(fields), 0, 0
-    for width in widths:
-        if width > 0:
-            bits |= (next(values) & (1 << width) - 1) << low
-        low += abs(width)
-    return tuple(bits >> shift & 0xFFFFFFFF for shift in range(0, low, 32))
-
-
 def _selects(packed: int) -> str:
     return "".join(SELECTS[packed >> shift & 7] for shift in (0, 3, 6, 9))
 
 
 _IN_ORDER = 0xFAC
-_BUFFER_WIDTHS = (48, 14, 1, 1, 32, 12, 3, 4, 2, 2, 1, -6, 2)
-_IMAGE_WIDTHS = (38, -2, 12, 6, 4, -2, 14, 14, -4, 12, 4, 4, 5, -3, 4, 13, 14, -5, 13, 13, -70)
-_SAMPLER_WIDTHS = (
-    3,
-    3,
-    3,
-    3,
-    3,
-    1,
-    -11,
-    1,
-    1,
-    2,
-    -1,
-    12,
-    12,
-    -8,
-    14,
-    -6,
-    2,
-    2,
-    2,
-    2,
-    -4,
-    12,
-    -18,
-    2,
+# A row is one word, or the two that an address spans.
+_BUFFER = BitLayout(
+    "address:48 stride:14 cache_swizzle:1 swizzle:1",
+    "records:32",
+    "selects:12 number_format:3 data_format:4 element_size:2 index_stride:2 add_lane:1 -:6 type:2",
+)
+_IMAGE = BitLayout(
+    "address_256:38 -:2 min_lod:12 data_format:6 number_format:4 -:2",
+    "last_x:14 last_y:14 -:4",
+    "selects:12 base_level:4 last_level:4 tiling:5 -:3 type:4",
+    "last_z:13 last_pitch:14 -:5",
+    "base_layer:13 last_layer:13 -:6",
+    "-:32",
+    "-:32",
+)
+_SAMPLER = BitLayout(
+    "wrap_x:3 wrap_y:3 wrap_z:3 anisotropy:3 compare:3 unnormalized:1 -:11"
+    " truncate:1 no_cube_wrap:1 reduction:2 -:1",
+    "min_lod:12 max_lod:12 -:8",
+    "lod_bias:14 -:6 mag_filter:2 min_filter:2 z_filter:2 mip_filter:2 -:4",
+    "border_index:12 -:18 border:2",
 )
 
 
@@ -126,11 +101,11 @@ class BufferSharp(NamedTuple):
 
     @classmethod
     def from_words(cls, words: Sequence[int]) -> "BufferSharp":
-        return cls(*_split(words, _BUFFER_WIDTHS))
+        return cls(**_BUFFER.split(words))
 
     @property
     def words(self) -> tuple[int, ...]:
-        return _join(self, _BUFFER_WIDTHS)
+        return _BUFFER.join(self._asdict())
 
     @property
     def size(self) -> int:
@@ -185,11 +160,11 @@ class ImageSharp(NamedTuple):
 
     @classmethod
     def from_words(cls, words: Sequence[int]) -> "ImageSharp":
-        return cls(*_split(words, _IMAGE_WIDTHS))
+        return cls(**_IMAGE.split(words))
 
     @property
     def words(self) -> tuple[int, ...]:
-        return _join(self, _IMAGE_WIDTHS)
+        return _IMAGE.join(self._asdict())
 
     @property
     def address(self) -> int:
@@ -244,8 +219,8 @@ class SamplerSharp(NamedTuple):
 
     @classmethod
     def from_words(cls, words: Sequence[int]) -> "SamplerSharp":
-        return cls(*_split(words, _SAMPLER_WIDTHS))
+        return cls(**_SAMPLER.split(words))
 
     @property
     def words(self) -> tuple[int, ...]:
-        return _join(self, _SAMPLER_WIDTHS)
+        return _SAMPLER.join(self._asdict())

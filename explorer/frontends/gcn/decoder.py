@@ -74,6 +74,11 @@ class Instruction:
         return 4 * (self["offset"] if self["imm"] else self.bits >> 32) & 0xFFFFFFFF
 
     @property
+    def joined_offset(self) -> int:
+        """Of a DS instruction with one address, whose two offset fields make one number."""
+        return self["offset1"] << 8 | self["offset0"]
+
+    @property
     def branch_target(self) -> int:
         return self.end + 4 * self.signed_immediate
 

@@ -1,8 +1,10 @@
 """The bit layouts of the gfx7 instruction encodings."""
 
+from explorer.guest.bit_layout import BitLayout
+
 
 class Encoding:
-    """A layout, written as `name:width` from the lowest bit up; `-` marks unused bits."""
+    """`first` and `second` are its words, as `BitLayout` takes them."""
 
     __slots__ = ("fields", "name", "prefix", "size")
 
@@ -11,14 +13,7 @@ class Encoding:
         self.prefix = prefix
         """The top bits of the first word, which select this encoding."""
         self.size = 8 if second else 4
-        self.fields: dict[str, tuple[int, int]] = {}
-        """Name to lowest bit and mask."""
-        low = 0
-        for entry in f"{first} encoding:{len(prefix)} {second}".split():
-            field, width = entry.split(":")
-            if field != "-":
-                self.fields[field] = (low, (1 << int(width)) - 1)
-            low += int(width)
+        self.fields = BitLayout(first, f"encoding:{len(prefix)}", second).fields
 
     def __repr__(self) -> str:
         return self.name

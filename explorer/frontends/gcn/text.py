@@ -4,6 +4,7 @@ import struct
 from collections.abc import Callable
 
 from explorer.frontends.gcn import encodings
+from explorer.frontends.gcn.accesses import samples
 from explorer.frontends.gcn.decoder import LITERAL, Instruction
 from explorer.frontends.gcn.encodings import Encoding
 from explorer.frontends.gcn.opcodes import DWORDS, expand
@@ -163,7 +164,7 @@ def _data_share(instruction: Instruction) -> Parts:
     if opcode.name.startswith(("ds_read2", "ds_write2", "ds_wrxchg2")):
         offsets = [_offset(field, instruction[field]) for field in ("offset0", "offset1")]
     else:
-        offsets = [_offset("offset", instruction["offset1"] << 8 | instruction["offset0"])]
+        offsets = [_offset("offset", instruction.joined_offset)]
     return operands, offsets + _flags(instruction, "gds")
 
 
@@ -198,7 +199,6 @@ def _buffer(instruction: Instruction) -> Parts:
 
 def _image(instruction: Instruction) -> Parts:
     _, action, *variants = instruction.opcode.name.split("_")
-    samples = action in ("sample", "gather4") or variants == ["lod"]
     data_count = 4 if action == "gather4" else max(instruction["dmask"].bit_count(), 1)
     # The address count is not encoded: it depends on the image. This is the least there can be.
     extra = {"o": 1, "b": 1, "c": 1, "d": 2, "cd": 2}
@@ -207,7 +207,7 @@ def _image(instruction: Instruction) -> Parts:
         _vgprs(instruction, "vaddr", 1 + sum(extra.get(variant, 0) for variant in variants)),
         register_name(4 * instruction["srsrc"], 8),
     ]
-    if samples:
+    if samples(instruction):
         operands.append(register_name(4 * instruction["ssamp"], 4))
     flags = _flags(instruction, "unorm glc slc r128 tfe lwe da")
     return operands, [f"dmask:{instruction['dmask']:#x}", *flags]

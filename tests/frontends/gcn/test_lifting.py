@@ -156,3 +156,7 @@ def test_a_scalar_load_in_a_masked_region_happens_even_if_no_lane_is_enabled():
     )
     got, _ = in_lanes(body, [[0], [0]], data=(77).to_bytes(4, "little"))
     assert [row[:2] for row in got] == [[77, 0], [77, 0]]
+
+
+def test_an_indexed_move_past_the_sgprs_is_not_dropped_silently():
+    assert errors(lift(f"s_movreld_b32 vcc_lo, s0; {END}")) == [("unsupported-instruction", 0)]

@@ -26,16 +26,12 @@ def _place(wave: Wave, instruction: Instruction, address: Operand) -> Place:
     return Place(wave, BUFFER, address, (wave.emit(ops.BUFFER_SHARP, *GDS.words),))
 
 
-def _offset(instruction: Instruction) -> int:
-    return instruction["offset1"] << 8 | instruction["offset0"]
-
-
 def _places(wave: Wave, instruction: Instruction) -> list[Place]:
     """One place, or for the paired opcodes two, whose offsets count elements."""
     name = instruction.opcode.name
     place = _place(wave, instruction, wave.vgpr(instruction["addr"]))
     if not name.split("_")[1].endswith(("2", "2st64")):
-        return [place.moved(_offset(instruction))]
+        return [place.moved(instruction.joined_offset)]
     step = (8 if name.endswith("64") else 4) * (64 if "st64" in name else 1)
     return [place.moved(step * instruction[field]) for field in ("offset0", "offset1")]
 
@@ -107,7 +103,7 @@ def _atomic(wave: Wave, instruction: Instruction) -> None:
 
 def _two_addresses(wave: Wave, instruction: Instruction) -> tuple[Place, Place]:
     """The operand lies a signed number of words away, given by the offset or the address's top."""
-    address, offset = wave.vgpr(instruction["addr"]), _offset(instruction)
+    address, offset = wave.vgpr(instruction["addr"]), instruction.joined_offset
     target = wave.emit(ops.AND, address, 0x1FFFF)
     distance = wave.folded(
         ops.BIT_EXTRACT[S32], *((address, 17) if offset >> 15 else (offset, 0)), 15
@@ -126,7 +122,7 @@ def _count(wave: Wave, instruction: Instruction) -> None:
     wave.builder.write(_COUNTER, 0)
     wave.guard(wave.emit(ops.AND[BOOL], wave.active(), wave.emit(ops.IEQ, wave.lane(), leader)))
     operation = "add" if instruction.opcode.name == "ds_append" else "sub"
-    place = _place(wave, instruction, base).moved(_offset(instruction))
+    place = _place(wave, instruction, base).moved(instruction.joined_offset)
     wave.builder.write(_COUNTER, place.atomic(U32, operation, lanes))
     wave.rejoin()
     wave.write_vgprs(instruction["vdst"], [wave.emit(ops.READ_LANE, _COUNTER, leader)])

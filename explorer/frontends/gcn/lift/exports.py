@@ -17,7 +17,7 @@ _DEPTH, _NULL, _POSITION, _PARAMETER = 8, 9, 12, 32
 _DEPTH_SLOTS: Slots = {0: ("depth", 0), 1: ("stencil", 0), 2: ("sample_mask", 0)}
 _MISC_SLOTS = {16: (0, "point_size"), 18: (2, "layer"), 19: (3, "viewport")}
 _MISC_VECTOR, _DISTANCE_VECTORS = 21, (22, 23)
-_HALVES, _FOUR_WORDS = 4, 9
+_HALVES, _UNSIGNED_HALVES, _FOUR_WORDS = 4, 7, 9
 _CHANNELS_OF_FORMAT = {0: (), 1: (0,), 2: (0, 1), 3: (0, 3)}
 _PACKED_INTEGERS = {5: (U32, 65535.0), 6: (S32, 32767.0), 7: (U32, None), 8: (S32, None)}
 """By colour format: the type of a 16-bit channel, and the value that stands for 1."""
@@ -26,21 +26,25 @@ _PACKED_INTEGERS = {5: (U32, 65535.0), 6: (S32, 32767.0), 7: (U32, None), 8: (S3
 @lifts("exp")
 def _export(wave: Wave, instruction: Instruction) -> None:
     target, setup = instruction["tgt"], wave.setup
-    if target not in EXPORT_TARGETS or (target <= _NULL) != (setup.stage == "fragment"):
-        if target != _NULL:
+    if target != _NULL:
+        if target not in EXPORT_TARGETS or (target < _NULL) != (setup.stage == "fragment"):
             raise Unsupported(f"a {setup.stage} shader has no such target")
-    elif target < _DEPTH:
-        output = setup.color_outputs[target]
-        format = _color_format(setup, instruction, output)
-        if not format:
-            wave.builder.report("warning", "no-effect", f"colour {output} has no export format")
-        channels = _CHANNELS_OF_FORMAT.get(format, range(4))
-        _store(wave, instruction, {n: (str(output), n) for n in channels}, format)
-    elif target != _NULL:
-        _store(wave, instruction, _slots(setup, instruction), 7 if target == _DEPTH else _HALVES)
+        if target < _DEPTH:
+            _store_color(wave, instruction, setup.color_outputs[target])
+        else:
+            format = _UNSIGNED_HALVES if target == _DEPTH else _HALVES
+            _store(wave, instruction, _slots(setup, instruction), format)
     if instruction["vm"] and setup.stage == "fragment":
         wave.rejoin()
         wave.emit(ops.DISCARD, wave.emit(ops.NOT[BOOL], wave.active()))
+
+
+def _store_color(wave: Wave, instruction: Instruction, output: int) -> None:
+    format = _color_format(wave.setup, instruction, output)
+    if not format:
+        wave.builder.report("warning", "no-effect", f"colour {output} has no export format")
+    channels = _CHANNELS_OF_FORMAT.get(format, range(4))
+    _store(wave, instruction, {n: (str(output), n) for n in channels}, format)
 
 
 def _color_format(setup: Setup, instruction: Instruction, output: int) -> int:

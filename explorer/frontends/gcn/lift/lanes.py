@@ -47,7 +47,7 @@ def _count_lanes_below(wave: Wave, instruction: Instruction) -> None:
 @lifts("ds_swizzle_b32")
 def _swizzle(wave: Wave, instruction: Instruction) -> None:
     wave.rejoin()
-    pattern = instruction["offset1"] << 8 | instruction["offset0"]
+    pattern = instruction.joined_offset
     # A lane that reads from a disabled one gets 0.
     value = wave.emit(ops.SELECT, wave.active(), wave.vgpr(instruction["addr"]), 0)
     if pattern & _QUAD_MODE:

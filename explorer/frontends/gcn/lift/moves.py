@@ -65,6 +65,8 @@ def _read_sgprs(wave: Wave, instruction: Instruction) -> None:
 @lifts("s_movreld_{b32,b64}")
 def _write_sgprs(wave: Wave, instruction: Instruction) -> None:
     (first,), codes = alu_operands(instruction)
+    if first >= SGPR_COUNT:
+        raise Unsupported("its destination is not a register that can be indexed")
     (source,) = read_sources(wave, instruction, codes)
     words = wave.halves(source) if instruction.opcode.sources == "l" else [source]
     values: list[Operand] = list(wave.sgprs(first, SGPR_COUNT - first))
