@@ -36,6 +36,7 @@ from explorer.engine.plugins import load_plugins
 from explorer.engine.settings import Settings
 from explorer.ir.diagnostics import InputError
 from explorer.ir.program import Stage
+from explorer.loaders.catalog import natural_order
 from explorer.loaders.listing import Listed, list_shaders
 from explorer.loaders.opening import split_location
 from explorer.loaders.recognition import loader_named
@@ -141,6 +142,7 @@ def _gather(args: Namespace, journal: Path) -> tuple[list[Result], bool]:
     """The results in the order of the listing, and whether they are all there."""
     saved = [path for path in args.paths if is_results_file(Path(path))]
     results = [each for path in saved for each in read_results(Path(path))]
+    results.sort(key=lambda each: natural_order(each.name))  # They were saved as they ended.
     if not (paths := [path for path in args.paths if path not in saved]):
         return results, True
     settings = common.settings_from(args)

@@ -105,6 +105,12 @@ def test_runs_compare_however_their_folder_was_named(command, tmp_path):
     assert differences == [{"name": "dumps/2.bin", "changes": ["ok -> error"]}]
 
 
+def test_saved_results_are_shown_in_the_order_of_their_names(command, tmp_path):
+    save_results(saved := tmp_path / "run.jsonl", [Result(f"a#{n}", "ok") for n in (10, 2, 9)])
+    shown = command("batch", saved, "--json").json["shaders"]
+    assert [each["name"] for each in shown] == ["a#2", "a#9", "a#10"]
+
+
 def test_an_interrupt_prints_what_was_done_and_keeps_it(command, tmp_path, monkeypatch):
     def interrupted(*arguments):
         with closing(run_batch(*arguments)) as rows:

@@ -21,16 +21,17 @@ _MOST_OF_A_KIND = 20
 
 def examine(row: Listed, settings: Settings, registry: Registry) -> Result:
     location, start = row.location, time.perf_counter()
+    inputs: dict[str, str] = {}
     try:
         shader = load_shader(location, settings.hints, registry.loaders, row.member)
         inputs = stamps(shader.files)
-        result = _row(location, settings.translate(shader, registry))._replace(inputs=inputs)
+        result = _row(location, settings.translate(shader, registry))
     except InputError as error:
         cause = str(error).removeprefix(location).lstrip(": ")
         result = failure(location, "unreadable", "unreadable", cause)
     except Exception as error:
         result = failure(location, "error", "crashed", f"translation raised {error!r}")
-    return result._replace(seconds=round(time.perf_counter() - start, 4))
+    return result._replace(inputs=inputs, seconds=round(time.perf_counter() - start, 4))
 
 
 def _row(location: str, translation: Translation) -> Result:

@@ -68,13 +68,20 @@ _DIAGNOSTIC = record(
     {"severity": word(get_args(Severity)), "code": _text, "address": number(), "message": _text},
     required=("severity", "code", "message"),
 )
+
+
+def _diagnostic(value: object) -> Diagnostic:
+    fields = _DIAGNOSTIC(value)
+    return Diagnostic(fields["severity"], fields["code"], fields.get("address"), fields["message"])
+
+
 _RESULT = record(
     {
         "name": _text,
         "status": word(get_args(Status)),
         "isa": word(get_args(Isa)),
         "stage": word(get_args(Stage)),
-        "diagnostics": list_of(lambda each: Diagnostic(**{"address": None} | _DIAGNOSTIC(each))),
+        "diagnostics": list_of(_diagnostic),
         "opcodes": table_of(_text, number()),
         "features": list_of(_text),
         "steps": table_of(_text, number()),
