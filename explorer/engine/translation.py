@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from importlib import import_module
+from operator import attrgetter
 
 from explorer.engine.registry import Registry
 from explorer.frontends.interface import GuestFlow, front_end
@@ -185,6 +186,9 @@ class Translation:
 
 
 def run_pass(definition: Pass, previous: Step, context: Context, verify: bool) -> Step:
+    opcodes = map(attrgetter("op"), previous.program.definitions.values())
+    if definition.needs and definition.needs.isdisjoint(opcodes):
+        return Step(definition.name, previous.program, previous, Journal(), 0.0, definition)
     if definition.module:
         import_module(definition.module)
     start = time.perf_counter()

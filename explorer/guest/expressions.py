@@ -11,6 +11,7 @@ from explorer.ir import opcodes as ops
 from explorer.ir.descriptors import Descriptor, Expression, WordsSource
 from explorer.ir.fold import fold
 from explorer.ir.op import OPCODES
+from explorer.ir.types import S32, U32
 
 Sharp = BufferSharp | ImageSharp | SamplerSharp
 
@@ -29,17 +30,17 @@ _SHARPS: dict[str, type[Sharp]] = {
 def evaluate(expression: Expression, state: State, entry: int = 0) -> int | None:
     if isinstance(expression, int):
         return expression
-    name, *rest = expression
-    operands = []
-    for operand in rest:
-        value = None if isinstance(operand, str) else evaluate(operand, state, entry)
-        if value is None:
+    name = str(expression[0])
+    values = (evaluate(part, state, entry) for part in expression[1:] if not isinstance(part, str))
+    if name.startswith("select") and len(expression) == 4:
+        # The other choice may lie beyond the end of its table.
+        condition = next(values, None)
+        chosen = expression[2 if condition else 3]
+        if condition is None or isinstance(chosen, str):
             return None
-        if str(name).startswith("select"):
-            chosen = rest[1 if value else 2] if len(rest) == 3 else ""
-            return None if isinstance(chosen, str) else evaluate(chosen, state, entry)
-        operands.append(value)
-    return _apply(str(name), operands, state, entry)
+        return evaluate(chosen, state, entry)
+    operands = [value for value in values if value is not None]
+    return _apply(name, operands, state, entry) if len(operands) == len(expression) - 1 else None
 
 
 def _apply(name: str, operands: list[int], state: State, entry: int) -> int | None:
@@ -52,7 +53,8 @@ def _apply(name: str, operands: list[int], state: State, entry: int) -> int | No
             registers = state.user_data or ()
             return registers[register] if register < len(registers) else None
         case ops.LOAD_POINTER.name, [address, offset]:
-            return state.memory_word(address + offset & ~3)
+            # The offset takes in the moves of the pointer, which may go down.
+            return state.memory_word(address + int(S32.decode(offset & U32.mask)) & ~3)
         case "load_buffer", [first, second, records, offset]:
             buffer = BufferSharp.from_words((first, second, records))
             return state.memory_word(buffer.address + offset & ~3) if offset < buffer.size else 0

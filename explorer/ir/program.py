@@ -20,6 +20,11 @@ class Origin(NamedTuple):
     made_by: str = "lift"
     replaces: Value | None = None
     """The instruction that was being rewritten when this one was made."""
+    bypassed: "tuple[tuple[Operand, tuple[Inst, ...]], ...]" = ()
+    """For an operand that was spilled, what it went through until a pass removed that."""
+
+    def way_of(self, operand: Operand) -> "tuple[Inst, ...]":
+        return next((way for each, way in self.bypassed if each == operand), ())
 
 
 class Inst:

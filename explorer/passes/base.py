@@ -8,6 +8,7 @@ from explorer.guest.shader import UsageSlot
 from explorer.guest.state import State
 from explorer.ir.deferred import Deferred
 from explorer.ir.editor import Editor
+from explorer.ir.op import Op
 from explorer.ir.program import Isa, Program
 
 
@@ -38,6 +39,8 @@ class Pass(NamedTuple):
     """Whether it moves inputs and outputs, so that runs before and after it cannot be compared."""
     module: str | None = None
     """Imported before the pass runs, so that its time is the pass's own."""
+    needs: frozenset[Op] = frozenset()
+    """If there are any, a program that has none of them does not even import the pass."""
 
 
 def builtin(

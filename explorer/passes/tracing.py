@@ -72,9 +72,12 @@ class Walk:
         """The walk as a tree, cut down to the ways that lead to a value with a verdict."""
         relevant = self._leading_to(verdicts)
         steps = [_step(self.use, 0, "use", "")]
-        stack, shown = [(self.root, 1, "")], set()
+        stack, shown = [(self.root, self.use, 1, "")], set()
         while stack:
-            node, depth, note = stack.pop()
+            node, user, depth, note = stack.pop()
+            for spill in user.origin.way_of(node.operand):
+                steps.append(_step(spill, depth, "path", f"{note}; a spill".lstrip("; ")))
+                depth, note = depth + 1, ""
             inst = self.insts.get(node)
             verdict, why = verdicts.get(node.operand, ("path", ""))
             note = "; ".join(filter(None, (note, why)))
@@ -88,7 +91,7 @@ class Walk:
                 for operand, reason in self._impossible.get(node, ()):
                     steps.append(self._operand_step(operand, depth + 1, "rejected", reason))
                 stack += [
-                    (each, depth + 1, self._notes.get((node, each), ""))
+                    (each, inst, depth + 1, self._notes.get((node, each), ""))
                     for each in reversed(self.inputs[node])
                     if each in relevant or self.merges(node)
                 ]

@@ -4,7 +4,8 @@ from explorer.ir import opcodes as ops
 from explorer.ir.editor import Editor
 from explorer.ir.operands import UNDEF, Const, Operand, Value
 from explorer.ir.program import Inst
-from explorer.passes.base import Context, in_ssa
+from explorer.passes.base import Context
+from explorer.passes.gcn.bypass import bypass, having_come
 from explorer.passes.gcn.mention import mention
 
 _LANES = 64
@@ -15,23 +16,20 @@ def forward_lane_writes(editor: Editor, context: Context) -> None:
 
     The writes are left for dead code removal.
     """
-    reads = [inst for inst in editor.walk(ops.READ_LANE) if isinstance(inst.args[1], Const)]
-    if not reads or not in_ssa(editor):
-        return
     spills = _Spills(editor)
-    for listed in reads:
-        read = editor.get(listed.id)
-        assert read and isinstance(read.args[1], Const)
-        lane = read.args[1].bits % _LANES
-        phis, blocker = spills.phis_before(read.args[0], lane)
-        if blocker:
-            what = mention(blocker)
-            editor.decline(read, f"lane {lane} may come from {what}, not a write of that lane")
-        else:
-            with editor.together():
-                spills.add_phis(phis, lane)
-                scalar = spills.scalar(read.args[0], lane)
-                editor.replace(read, scalar, f"this is what was written to lane {lane}")
+    for read in editor.walk(ops.READ_LANE):
+        register, number = read.args
+        if not isinstance(number, Const):
+            continue
+        lane = number.bits % _LANES
+        with editor.together():
+            if blocker := spills.join_ways(register, lane):
+                what = mention(blocker)
+                editor.decline(read, f"lane {lane} may come from {what}, not a write of that lane")
+                continue
+            scalar, way = spills.scalar(register, lane)
+            way = (read, *read.origin.way_of(register), *way)
+            bypass(editor, way, scalar, f"this is what was written to lane {lane}")
 
 
 class _Spills:
@@ -40,45 +38,64 @@ class _Spills:
         self.scalar_phis: dict[tuple[Operand, int], Value] = {}
         self.origins: dict[tuple[Operand, int], Operand] = {}
 
-    def phis_before(self, register: Operand, lane: int) -> tuple[list[Inst], Inst | None]:
-        """The phis between a register and the writes of its lane, or what stands in the way."""
+    def join_ways(self, register: Operand, lane: int) -> Inst | None:
+        """Adds the phis that the writes of a lane need, or returns what stands in the way."""
         phis: dict[Operand, Inst] = {}
+        ends: set[Operand] = set()
         pending = [register]
         while pending:
-            inst = self.editor.get(self._origin(pending.pop(), lane))
-            if inst is None or inst.id in phis or (inst.id, lane) in self.scalar_phis:
-                continue
-            if inst.op.base is ops.PHI:
-                phis[inst.id] = inst
+            origin = self._origin(pending.pop(), lane)
+            inst = self.editor.get(origin)
+            if inst is None or (origin, lane) in self.scalar_phis or _lane_written(inst) == lane:
+                ends.add(origin)
+            elif inst.op.base is not ops.PHI:
+                self.origins[self._origin(register, lane), lane] = inst.id
+                return inst
+            elif origin not in phis:
+                phis[origin] = inst
                 pending += inst.args
-            elif inst.op is not ops.WRITE_LANE or not isinstance(inst.args[2], Const):
-                return [], inst
-        return list(phis.values()), None
+        if len(ends) == 1:
+            self.origins.update(((phi, lane), end) for phi in phis for end in ends)
+        else:
+            self.scalar_phis.update(((phi, lane), self.editor.new_value()) for phi in phis)
+            for phi in phis.values():
+                self._add_phi(phi, lane)
+        return None
 
-    def add_phis(self, phis: list[Inst], lane: int) -> None:
-        editor = self.editor
-        self.scalar_phis.update(((phi.id, lane), editor.new_value()) for phi in phis)
-        for phi in phis:
-            args = tuple(self.scalar(operand, lane) for operand in phi.args)
-            id, origin = self.scalar_phis[phi.id, lane], editor.origin(phi)
-            editor.place(Inst(id, phi.op, args, phi.attrs, phi.block, origin, phi.targets), phi)
+    def _add_phi(self, phi: Inst, lane: int) -> None:
+        scalars = [self.scalar(operand, lane) for operand in phi.args]
+        id, args = self.scalar_phis[phi.id, lane], tuple(scalar for scalar, _ in scalars)
+        made = Inst(id, phi.op, args, phi.attrs, phi.block, self.editor.origin(phi), phi.targets)
+        for scalar, way in scalars:
+            made = having_come(made, scalar, way)
+        self.editor.place(made, phi)
 
-    def scalar(self, register: Operand, lane: int) -> Operand:
+    def scalar(self, register: Operand, lane: int) -> tuple[Operand, tuple[Inst, ...]]:
+        """What a lane holds, and the writes that brought it there."""
         origin = self._origin(register, lane)
         inst = self.editor.get(origin)
         if inst is None:
-            return origin if isinstance(origin, Const) else UNDEF
-        return inst.args[1] if inst.op is ops.WRITE_LANE else self.scalar_phis[origin, lane]
+            return origin if isinstance(origin, Const) else UNDEF, ()
+        if inst.op is ops.WRITE_LANE:
+            return inst.args[1], (inst, *inst.origin.way_of(inst.args[1]))
+        return self.scalar_phis[origin, lane], ()
 
     def _origin(self, register: Operand, lane: int) -> Operand:
-        """The register as it was before the writes to other lanes."""
+        """The register as it was before the writes to other lanes, and phis that only had those."""
         passed = []
-        while (register, lane) not in self.origins and (inst := self.editor.get(register)):
-            written = inst.args[2] if inst.op is ops.WRITE_LANE else None
-            if not isinstance(written, Const) or written.bits % _LANES == lane:
-                break
+        while (earlier := self._earlier(register, lane)) is not None:
             passed.append(register)
-            register = inst.args[0]
-        origin = self.origins.get((register, lane), register)
-        self.origins.update(((each, lane), origin) for each in passed)
-        return origin
+            register = earlier
+        self.origins.update(((each, lane), register) for each in passed)
+        return register
+
+    def _earlier(self, register: Operand, lane: int) -> Operand | None:
+        if (known := self.origins.get((register, lane), register)) != register:
+            return known
+        inst = self.editor.get(register)
+        return inst.args[0] if inst and _lane_written(inst) not in (None, lane) else None
+
+
+def _lane_written(inst: Inst) -> int | None:
+    number = inst.args[2] if inst.op is ops.WRITE_LANE else None
+    return number.bits % _LANES if isinstance(number, Const) else None

@@ -1,12 +1,10 @@
 """The GCN passes, in order."""
 
-from operator import attrgetter
-
 from explorer.ir import opcodes as ops
 from explorer.ir.editor import Editor
 from explorer.ir.op import Op
 from explorer.passes import common
-from explorer.passes.base import Context, Pass, builtin
+from explorer.passes.base import Context, Pass, builtin, in_ssa
 
 _BUFFER_ACCESSES = (ops.LOAD_BUFFER, ops.STORE_BUFFER, ops.ATOMIC_BUFFER)
 _IMAGE_ACCESSES = (
@@ -15,15 +13,15 @@ _IMAGE_ACCESSES = (
 
 
 def _gcn(name: str, function: str, summary: str, *needs: Op) -> Pass:
-    """A program that has none of the opcodes in `needs` does not even import the pass."""
+    """Each of them follows values to their definitions, and so runs only on SSA form."""
     definition = builtin(name, f"explorer.passes.gcn.{function}", summary)
-    wanted = frozenset(op for family in needs for op in family.variants)
 
     def run(editor: Editor, context: Context) -> None:
-        if not wanted.isdisjoint(map(attrgetter("op"), editor.before.definitions.values())):
+        if in_ssa(editor):
             definition.run(editor, context)
 
-    return definition._replace(run=run) if needs else definition
+    wanted = frozenset(op for family in needs for op in family.variants)
+    return definition._replace(run=run, needs=wanted)
 
 
 _DIVERGENCE = _gcn(
@@ -34,6 +32,12 @@ _DIVERGENCE = _gcn(
 )
 
 GCN_PASSES: tuple[Pass, ...] = (
+    _gcn(
+        "spill-slots",
+        "resources.spill_slots:promote_spill_slots",
+        "Keep a register whose lanes hold spilled scalars out of scratch.",
+        ops.WRITE_LANE,
+    ),
     _gcn(
         "lane-reads",
         "lane_reads:forward_lane_writes",

@@ -1,16 +1,18 @@
-"""Shuffles that stay within a quad, and the derivatives that are made of them."""
+"""Constant lane masks, shuffles that stay within a quad, and the derivatives that are made of them."""
 
 from collections.abc import Sequence
 
 from explorer.ir import opcodes as ops
 from explorer.ir.editor import Editor
 from explorer.ir.fold import fold
-from explorer.ir.operands import Const, Operand
+from explorer.ir.operands import FALSE, TRUE, ZERO, Const, Operand
 from explorer.ir.program import Inst
+from explorer.ir.types import U64
 from explorer.passes.simplify.rules import Simpler, rule, term
 
 _DEEPEST_LANE_FORMULA = 8
 _OWN_LANES = "0123"
+_SHARED_BITS: dict[Operand, Operand] = {ZERO: FALSE, Const(U64.mask): TRUE}
 # The lanes that each lane of a quad subtracts: the first string's minus the second's.
 _DERIVATIVES = {
     ("1133", "0022"): (ops.DDX, False),
@@ -40,6 +42,12 @@ def _in_each_lane(
         else:
             known[operand] = [fold(inst.op, row, inst.attrs) or 0 for row in rows]
     return known.get(operand, ())
+
+
+@rule(ops.LANE_BIT)
+def _lane_bit(editor: Editor, inst: Inst) -> Simpler:
+    bit = _SHARED_BITS.get(inst.args[0])
+    return None if bit is None else (bit, "all lanes have the same bit")
 
 
 @rule(ops.SHUFFLE)

@@ -1,5 +1,7 @@
 """Resource tracking, from machine code. Some tests rebuild faults that shadPS4 has had."""
 
+import re
+
 import pytest
 
 from explorer.engine.descriptor_tree import descriptor_tree
@@ -10,6 +12,7 @@ from explorer.execute.interpreter import interpret
 from explorer.guest.shader import UsageSlot
 from explorer.guest.sharps import ImageSharp, SamplerSharp
 from explorer.guest.state import Region, State, Texture
+from explorer.passes.gcn.pipeline import GCN_PASSES
 from tests.frontends.gcn.running import MODE, f32, pack, unpack, v_sharp
 from tests.passes.gcn.translating import codes, declined, final, first_change, translate
 
@@ -392,3 +395,122 @@ def test_a_row_names_the_usage_slot_that_it_comes_through():
     slots = (UsageSlot("writable_resource", 3, 0, 4), UsageSlot("srt", 0, 4, 2))
     notes = [row.note for row in final(Translation(shader._replace(usage_slots=slots))).descriptors]
     assert notes == ["usage slot: writable_resource 3", "usage slot: srt 0"]
+
+
+INNER = "s_load_dwordx2 s[12:13], s[4:5], 0x10"
+THROUGH_INNER = f"s_load_dwordx4 s[8:11], s[12:13], 0x0; {STORE}"
+ADD_DOWN = "s_add_u32 s12, s12, -16; s_addc_u32 s13, s13, -1"
+SUBTRACT = "s_sub_u32 s12, s12, 16; s_subb_u32 s13, s13, 0"
+
+
+@pytest.mark.parametrize(
+    "moves",
+    [
+        ADD_DOWN,
+        SUBTRACT,
+        f"s_add_u32 s12, s12, 16; s_addc_u32 s13, s13, 0; {ADD_DOWN}; {ADD_DOWN}",
+        "s_add_u32 s12, s12, -16; s_addc_u32 s13, s13, 0; s_add_u32 s13, s13, -1",
+    ],
+)
+def test_a_pointer_may_move_down(moves):
+    (row,) = rows(traced(f"{INNER}; {moves}; {THROUGH_INNER}"))
+    assert (row["status"], row["addresses"]) == ("resolved", [buffer(2)[0]])
+
+
+@pytest.mark.parametrize("move", [ADD_DOWN, SUBTRACT])
+def test_a_loop_may_go_down_an_array_and_needs_no_pointer_afterwards(move):
+    translation = traced(
+        f"{INNER}; s_mov_b32 s14, 0; top:; {THROUGH_INNER}; {move};"
+        "s_add_u32 s14, s14, 1; s_cmp_le_u32 s14, s6; s_cbranch_scc1 top"
+    )
+    assert [row["kind"] for row in rows(translation)] == ["storage_buffer"]
+    assert [stored(translation, n)[0] for n in (1, 2, 3, 4)] == [0, 1, 1, 0]
+
+
+def test_a_load_that_adds_the_lane_is_not_the_same_in_all_lanes():
+    state = state_with()
+    adding = v_sharp(TABLE, 4, 16, 0x27FAC | 1 << 23)
+    translation = translate(
+        "buffer_load_dword v1, off, s[0:3], 0; v_readfirstlane_b32 s12, v1; v_mov_b32 v1, s12;"
+        f"s_load_dwordx4 s[8:11], s[4:5], 0x0; {STORE}; s_endpgm",
+        state=state._replace(user_data=(*adding, *state.user_data[4:])),
+    )
+    assert stored(translation, 1) == [buffer(1)[0]] * 4
+
+
+SPILL = "v_writelane_b32 v6, s8, 2; v_writelane_b32 v6, s9, 3; s_mov_b64 s[8:9], 0"
+RELOAD = "v_readlane_b32 s8, v6, 2; v_readlane_b32 s9, v6, 3"
+
+
+def families_on_the_way(translation):
+    """Of the first way that the trace shows."""
+    steps = trace(translation)
+    end = next(n for n, step in enumerate(steps) if step.verdict == "source")
+    assert [step.depth for step in steps[: end + 1]] == list(range(end + 1))
+    return [re.search(r"[a-z_]\w+", step.text)[0] for step in steps[1 : end + 1]]
+
+
+@pytest.mark.parametrize(
+    ("spills", "way"),
+    [
+        (f"{SPILL}; {RELOAD}", "read_lane write_lane"),
+        (f"{SPILL}; {RELOAD}; {SPILL}; {RELOAD}", "read_lane write_lane read_lane write_lane"),
+        (f"{SPILL}; {IF}; v_writelane_b32 v6, s6, 4; on:; {RELOAD}", "read_lane write_lane"),
+        (
+            f"{SPILL}; {IF}; s_load_dwordx4 s[8:11], s[4:5], 0x0; {SPILL}; on:; {RELOAD}",
+            "read_lane phi write_lane",
+        ),
+    ],
+    ids=["once", "twice", "past a join", "in both arms"],
+)
+def test_a_trace_shows_the_spills_to_lanes(spills, way):
+    translation = traced(f"s_load_dwordx4 s[8:11], s[4:5], 0x4; {spills}; {STORE}")
+    expected = f"buffer_sharp {way} load_pointer pack64 user_data"
+    assert families_on_the_way(translation) == expected.split()
+
+
+def in_all_lanes(line):
+    return f"s_or_saveexec_b64 s[14:15], -1; {line} v6, off, s[16:19], s7; s_mov_b64 exec, s[14:15]"
+
+
+def test_a_descriptor_is_traced_through_lanes_that_wait_in_scratch():
+    save, restore = map(in_all_lanes, ("buffer_store_dword", "buffer_load_dword"))
+    source = (
+        "s_mov_b64 s[16:17], s[4:5]; s_mov_b32 s18, -1; s_mov_b32 s19, 0xe8f000; v_mov_b32 v1, 7;"
+        f"s_load_dwordx4 s[8:11], s[4:5], 0x4; {SPILL}; {save}; v_mov_b32 v6, 0; {IF};"
+        f"{restore}; s_load_dwordx4 s[8:11], s[4:5], 0x0; {SPILL}; {save}; v_mov_b32 v6, 0; on:;"
+        f"{restore}; {RELOAD}; {STORE}; s_endpgm"
+    )
+    for choice, number in ((0, 2), (1, 1)):
+        state = state_with(choice)._replace(registers={"pgm_rsrc2": 7 << 1 | 1})
+        translation = translate(source, state=state._replace(local_memory_size=16))
+        assert summary(translation) == [
+            ("storage_buffer", "ambiguous", "user_data[4:5] -> +0x10 or +0x0")
+        ]
+        assert stored(translation, number) == [7] * 4
+    assert not final(translation).header.whole_wave
+    assert families_on_the_way(translation)[1:5] == [
+        "read_lane",
+        "load_buffer",
+        "phi",
+        "write_lane",
+    ]
+
+
+@pytest.mark.parametrize(("second", "dim"), [("v_mov_b32 v3, 0.5;", "2d"), ("", "1d")])
+def test_without_a_state_an_address_of_one_word_is_that_of_a_line(second, dim):
+    translation = translate(
+        "s_load_dwordx8 s[8:15], s[4:5], 0x18; s_load_dwordx4 s[16:19], s[4:5], 0x14;"
+        f"v_mov_b32 v2, 0.5; {second} image_sample_lz v1, v[2:3], s[8:15], s[16:19] dmask:0x1;"
+        f"{STORE_0}; s_endpgm",
+        state=state_with()._replace(memory=()),
+    )
+    assert final(translation).descriptors[0].dim == dim
+
+
+def test_without_ssa_form_the_passes_warn_and_change_nothing():
+    shader = traced(f"{IF_ODD}; s_cbranch_execz on; {STORE_0}; on:").shader
+    names = [each.name for each in GCN_PASSES if "gcn" in each.module]
+    translation = Translation(shader, pipeline=names)
+    assert translation.step().program is translation.steps[0].program
+    assert "needs-ssa" in codes(translation, "warning")

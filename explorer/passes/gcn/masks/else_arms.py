@@ -7,7 +7,7 @@ from explorer.ir.editor import Editor
 from explorer.ir.operands import Const, Operand
 from explorer.ir.program import Block, Inst
 from explorer.ir.types import BOOL
-from explorer.passes.base import Context, in_ssa
+from explorer.passes.base import Context
 from explorer.passes.matching import operands_of
 
 _REASON = "a lane that took the first arm skips the second"
@@ -31,7 +31,7 @@ def join_else_arms(editor: Editor, context: Context) -> None:
         for block in flow.order
         if len(flow.successors[block]) == 2 and len(flow.predecessors[block]) > 1
     ]
-    if not candidates or editor.header.whole_wave or not in_ssa(editor):
+    if not candidates or editor.header.whole_wave:
         return
     arms, joins = _Arms(editor), set()
     for block in candidates:

@@ -4,7 +4,7 @@ from explorer.ir import opcodes as ops
 from explorer.ir.editor import Editor
 from explorer.ir.operands import ZERO, Operand, Value
 from explorer.ir.program import Inst
-from explorer.passes.base import Context, in_ssa
+from explorer.passes.base import Context
 from explorer.passes.gcn.masks.diagrams import ALWAYS, NEVER, Formula
 from explorer.passes.gcn.masks.observation import Observation
 from explorer.passes.gcn.masks.predicates import Predicates
@@ -17,7 +17,7 @@ def drop_unobserved_selects(editor: Editor, context: Context) -> None:
     """
     program = editor.before
     selects: dict[Operand, Inst] = {inst.id: inst for inst in editor.walk(ops.SELECT)}
-    if not selects or not in_ssa(editor):
+    if not selects:
         return
     predicates = Predicates(program)
     merges = (editor.get(each) for inst in selects.values() for each in inst.args[1:])

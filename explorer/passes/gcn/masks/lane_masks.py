@@ -9,6 +9,7 @@ from explorer.ir.program import Inst
 from explorer.ir.types import BOOL, U32, U64
 from explorer.passes.base import Context
 from explorer.passes.gcn.masks.lanes import flag_test, vote_of
+from explorer.passes.gcn.merges import place_beside, ways_of
 from explorer.passes.matching import operands_of
 
 Mask: TypeAlias = tuple[Operand, ...]
@@ -95,10 +96,7 @@ def _only_of_ballots(editor: Editor, masks: set[Operand]) -> set[Operand]:
         for inst in program.definitions.values()
         if inst.id in masks
         and inst.op.base is not ops.BALLOT
-        and any(
-            each not in masks and _constant((each,)) is None
-            for each in inst.args[inst.op.base is ops.SELECT :]
-        )
+        and any(each not in masks and _constant((each,)) is None for each in ways_of(inst))
     ]
     pure = masks - {inst.id for inst in mixed}
     for inst in mixed:
@@ -166,10 +164,7 @@ class _Bits:
                 self.of(tuple(each[source] for each in incoming), self._end(source))
                 for source in first.targets
             )
-            op = ops.PHI[BOOL]
-            args, attrs = op.bind(operands, {})
-            phi = Inst(value, op, args, attrs, first.block, editor.origin(first), first.targets)
-            editor.place(phi, first)
+            phi = place_beside(editor, first, value, operands, BOOL)
             editor.explain(phi, "each lane carries its own bit of the mask into the block")
 
     def _end(self, block: int) -> Inst:

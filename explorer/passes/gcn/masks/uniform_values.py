@@ -6,12 +6,14 @@ into a mask, and moves a wave-wide value back to a scalar register by reading th
 
 from functools import cached_property
 
+from explorer.guest.expressions import evaluate
 from explorer.guest.sharps import BufferSharp
+from explorer.guest.state import State
 from explorer.ir import opcodes as ops
 from explorer.ir.editor import Editor
 from explorer.ir.op import Effect
 from explorer.ir.operands import TRUE, Const, Operand, Value
-from explorer.ir.program import Inst, Program
+from explorer.ir.program import Inst
 from explorer.ir.types import BOOL
 from explorer.passes.base import Context
 from explorer.passes.gcn.masks.diagrams import ALWAYS, Formula
@@ -24,6 +26,7 @@ from explorer.passes.gcn.masks.lanes import (
     vote_of,
 )
 from explorer.passes.gcn.masks.predicates import CONNECTIVES, Predicates
+from explorer.passes.gcn.resources.words import Words
 
 _PER_LANE = frozenset(
     (ops.LOAD_INPUT, ops.LOAD_OUTPUT, ops.LOAD_LOCAL, ops.LANE_BIT, ops.WRITE_LANE, ops.LOAD_GLOBAL)
@@ -31,7 +34,8 @@ _PER_LANE = frozenset(
 _SUSPECTS = {*_PER_LANE, *ops.SYSTEM_VALUE.variants, ops.BUFFER_SHARP, ops.WAVE_OFFSET}
 _WAVE_WIDE = frozenset((ops.BALLOT, ops.VOTE_ANY, ops.VOTE_ALL, ops.READ_LANE, ops.READ_FIRST_LANE))
 _SHARED_SYSTEM_VALUES = ("group_id", "group_count", "subgroup_id")
-_ADDS_LANE = BufferSharp(selects=0, number_format=0, data_format=0, add_lane=1).words[3]
+_PER_LANE_OFFSETS = ("gs_input", "patch", "scratch")
+"""The first two come in VGPRs. The last marks accesses whose V# adds the lane's number."""
 _NEAREST_GUARDS = 6
 _MOST_MASKS = 16
 _LARGEST_COPY = 1000
@@ -42,7 +46,7 @@ def remove_uniform_reads(editor: Editor, context: Context) -> None:
     reads = list(editor.walk(ops.VOTE_ANY, ops.READ_LANE))
     if not reads or not editor.header.whole_wave:
         return
-    wave = _Wave(editor)
+    wave = _Wave(editor, context.state)
     for inst in reads:
         if inst.op is ops.VOTE_ANY:
             wave.settle_vote(editor.before.definitions[inst.id])
@@ -67,8 +71,9 @@ def _test_first(editor: Editor, vote: Vote, shared: Operand, mask: Operand) -> N
     drop_vote(editor, vote)
 
 
-def _varying(program: Program) -> set[Operand]:
+def _varying(editor: Editor, state: State) -> set[Operand]:
     """Values that differ between lanes whatever the mask. One sweep misses some in loops."""
+    program, words = editor.before, Words(editor)
     varying: set[Operand] = set()
     for block in program.flow.order:
         for inst in program.blocks[block].insts:
@@ -77,30 +82,31 @@ def _varying(program: Program) -> set[Operand]:
                 if inst.args[1] in varying and op.result is not BOOL:
                     varying.add(inst.id)
             elif varying.isdisjoint(inst.args):
-                if (op in _SUSPECTS or not op.removable) and _varies(inst):
+                if (op in _SUSPECTS or not op.removable) and _varies(inst, words, state):
                     varying.add(inst.id)
             elif op not in CONNECTIVES and op.base not in _WAVE_WIDE and op is not ops.PHI[BOOL]:
                 varying.add(inst.id)
     return varying
 
 
-def _varies(inst: Inst) -> bool:
+def _varies(inst: Inst, words: Words, state: State) -> bool:
     if inst.op.base is ops.SYSTEM_VALUE:
         return inst.attrs["name"] not in _SHARED_SYSTEM_VALUES
     if inst.op is ops.WAVE_OFFSET:
-        return inst.attrs["name"] in ("gs_input", "patch")  # these come in VGPRs
+        return inst.attrs["name"] in _PER_LANE_OFFSETS
     if inst.op is ops.BUFFER_SHARP:
-        return isinstance(word := inst.args[3], Const) and bool(word.bits & _ADDS_LANE)
+        word = evaluate(words.fixed(inst.args[3]) or 0, state) or 0
+        return bool(BufferSharp.from_words((0, 0, 0, word)).add_lane)
     return True
 
 
 class _Wave:
-    def __init__(self, editor: Editor) -> None:
+    def __init__(self, editor: Editor, state: State) -> None:
         self.editor = editor
         self.program = editor.before
         self.definitions = self.program.definitions
         self.predicates = Predicates(self.program)
-        self.varying = _varying(self.program)
+        self.varying = _varying(editor, state)
         self.tests_first: list[tuple[Vote, Operand, Operand]] = []
         """Branches on a shared condition under a mask that may be empty, with those two."""
         self.first_exec = ALWAYS

@@ -7,7 +7,7 @@ from explorer.ir import opcodes as ops
 from explorer.ir.editor import Editor
 from explorer.ir.operands import FALSE, Const
 from explorer.ir.types import BOOL
-from explorer.passes.base import Context, in_ssa
+from explorer.passes.base import Context
 from explorer.passes.gcn.masks.diagrams import NEVER
 from explorer.passes.gcn.masks.observation import Observation
 from explorer.passes.gcn.masks.predicates import Predicates
@@ -16,7 +16,7 @@ from explorer.passes.gcn.masks.predicates import Predicates
 def drop_unobserved_bits(editor: Editor, context: Context) -> None:
     """Only a shader that reads a number as a mask is looked at."""
     bits = list(editor.walk(ops.LANE_BIT))
-    if not bits or not in_ssa(editor):
+    if not bits:
         return
     predicates = Predicates(editor.before)
     observation = Observation(predicates, bits)

@@ -11,7 +11,8 @@ from explorer.ir.editor import Editor
 from explorer.ir.op import Effect
 from explorer.ir.operands import ZERO, Const, Operand
 from explorer.ir.program import Inst
-from explorer.passes.base import Context, in_ssa
+from explorer.passes.base import Context
+from explorer.passes.gcn.resources.labels import reads_memory
 from explorer.passes.gcn.resources.tracker import Traced, Tracker
 
 ACCESSES = (ops.LOAD_BUFFER, ops.STORE_BUFFER, ops.ATOMIC_BUFFER)
@@ -26,7 +27,7 @@ def track_buffers(editor: Editor, context: Context) -> None:
     not traced keeps its sharp.
     """
     uses = list(editor.walk(*ACCESSES))
-    if not uses or not in_ssa(editor):
+    if not uses:
         return
     tracker = Tracker(editor, context, ops.BUFFER_SHARP)
     sharps = {sharp: tracker.traced(sharp) for sharp in {use.args[0] for use in uses}}
@@ -99,7 +100,7 @@ def _stride(tracker: Tracker, traced: Traced, use: Inst) -> Operand:
     if len(strides) == 1:
         return Const(strides.pop())
     word = traced.sharp.args[1]
-    if strides or (traced.source and "load_" not in repr(traced.source.words[1])):
+    if strides or (traced.source and not reads_memory(traced.source.words[1])):
         return tracker.editor.insert(use, ops.BIT_EXTRACT, word, *_STRIDE_FIELD)
     stride = ASSUMED_BUFFER.stride
     tracker.assume(

@@ -9,7 +9,7 @@ from explorer.ir.editor import Editor
 from explorer.ir.operands import ZERO, Const, Operand, Value
 from explorer.ir.program import Inst
 from explorer.ir.types import U64
-from explorer.passes.base import Context, in_ssa
+from explorer.passes.base import Context
 from explorer.passes.gcn.resources.origins import Origins
 
 _ROWS = (
@@ -25,7 +25,7 @@ def read_through_pages(editor: Editor, context: Context) -> None:
     """Walk the page table for each read that is left. guest/pages.py describes the three rows."""
     reads = list(editor.walk(ops.LOAD_POINTER))
     kinds = [row.kind for row in editor.descriptors]
-    if (not reads and "flat_buffer" not in kinds) or not in_ssa(editor):
+    if not reads and "flat_buffer" not in kinds:
         return
     # With no read left, the page table is there because the flat buffer is.
     flat = [row for row in editor.descriptors if row.kind == "flat_buffer"]

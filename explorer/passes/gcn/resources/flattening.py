@@ -3,7 +3,7 @@
 from explorer.ir import opcodes as ops
 from explorer.ir.descriptors import Descriptor, Expression, WordsSource
 from explorer.ir.editor import Editor
-from explorer.passes.base import Context, in_ssa
+from explorer.passes.base import Context
 from explorer.passes.gcn.resources.labels import label
 from explorer.passes.gcn.resources.origins import Origins
 
@@ -14,7 +14,7 @@ def flatten_tables(editor: Editor, context: Context) -> None:
     The reads that only fetched a descriptor are gone by now.
     """
     reads = list(editor.walk(ops.LOAD_POINTER))
-    if not reads or not in_ssa(editor):
+    if not reads:
         return
     origins = Origins(editor)
     words = {read.id: origins.words.fixed(read.id) for read in reads}

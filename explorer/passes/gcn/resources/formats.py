@@ -12,7 +12,7 @@ from explorer.ir.editor import Editor
 from explorer.ir.operands import ZERO, Const, Operand
 from explorer.ir.program import Inst
 from explorer.ir.types import F16, F32, S32, U32
-from explorer.passes.base import Context, in_ssa
+from explorer.passes.base import Context
 from explorer.passes.gcn.resources.buffers import known_sharps
 from explorer.passes.gcn.resources.tracker import Tracker
 
@@ -43,7 +43,7 @@ class _Layout(NamedTuple):
 def lower_buffer_formats(editor: Editor, context: Context) -> None:
     """The format is the instruction's, or else that of the V# in the state."""
     accesses = list(editor.walk(ops.LOAD_FORMATTED, ops.STORE_FORMATTED))
-    if not accesses or not in_ssa(editor):
+    if not accesses:
         return
     tracker = Tracker(editor, context, ops.BUFFER_SHARP)
     users = editor.before.users

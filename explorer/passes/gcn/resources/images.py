@@ -14,10 +14,10 @@ from explorer.ir import opcodes as ops
 from explorer.ir.descriptors import Descriptor, Kind
 from explorer.ir.editor import Editor
 from explorer.ir.op import Effect
-from explorer.ir.operands import Operand
+from explorer.ir.operands import UNDEF, Operand
 from explorer.ir.program import Inst
 from explorer.ir.types import F32, U32
-from explorer.passes.base import Context, in_ssa
+from explorer.passes.base import Context
 from explorer.passes.gcn.resources.cubes import direction_of
 from explorer.passes.gcn.resources.tracker import Traced, Tracker
 
@@ -30,7 +30,7 @@ def track_images(editor: Editor, context: Context) -> None:
     An access whose descriptor was not traced keeps its sharps.
     """
     uses = list(editor.walk(*RAW_IMAGE_OPS, *_QUERIES))
-    if not uses or not in_ssa(editor):
+    if not uses:
         return
     tracker = Tracker(editor, context, ops.IMAGE_SHARP, ops.SAMPLER_SHARP)
     images = [(use, traced) for use in uses if (traced := tracker.traced(use.args[0]))]
@@ -71,11 +71,16 @@ def _row(tracker: Tracker, traced: Traced, use: Inst, kind: Kind, written: bool)
 
 
 def _likely_dim(editor: Editor, use: Inst) -> str:
+    """2D, unless the code works out a cube's face or leaves the last word of a 2D address unset."""
     if use.op is ops.RAW_SAMPLE:
         face = use.named.get("a6" if use.attrs["gradients"] else "a2")
         if face is not None and direction_of(editor, face):
             return "cube"
-    return "2d_array" if use.attrs.get("array") else "2d"
+    array = bool(use.attrs.get("array"))
+    has_level = use.attrs.get("mip") or use.attrs.get("last", "none") != "none"
+    needed = 2 + 4 * bool(use.attrs.get("gradients")) + array + bool(has_level)
+    is_line = use.named.get(ops.ADDRESS_WORDS[needed - 1]) is UNDEF
+    return ("1d" if is_line else "2d") + "_array" * array
 
 
 def _rewrite(

@@ -37,6 +37,10 @@ def first_register(words: Sequence[Expression | str]) -> Expression | str | None
     return None
 
 
+def reads_memory(word: Expression) -> bool:
+    return any(source[0] in _LOADS for source in _sources(word))
+
+
 def _sources(expression: Expression | str) -> list[_Part]:
     if not isinstance(expression, tuple):
         return []

@@ -14,6 +14,7 @@ from explorer.passes.gcn.resources.words import INDEX, MERGE, Stopped, Words, fi
 from explorer.passes.tracing import Walk
 
 _MOST_PLACES = 200
+_LONGEST_TEXT = 20_000
 _Verdicts = dict[Operand, tuple[Verdict, str]]
 
 
@@ -85,10 +86,10 @@ class Origins:
             if not merges:
                 origin.candidates.append(place)
                 continue
-            latest = max(merges, key=self._lateness)
+            latest = max(merges, key=lambda merge: self._positions[merge.id])
             fork = origin.forks[place] = self._fork(sharp, place, latest, merges, origin.rejected)
             places += [way for way in dict.fromkeys(fork.ways) if way and way not in places]
-            if len(places) > _MOST_PLACES or len(repr(place)) > 20_000:
+            if len(places) > _MOST_PLACES or len(repr(place)) > _LONGEST_TEXT:
                 raise Stopped(latest.id, "it changes from one iteration or path to the next")
         if not origin.candidates:
             raise Stopped(sharp.id, "no way to it sets its registers")
@@ -97,10 +98,12 @@ class Origins:
         assert isinstance(id, int)
         return self.editor.get(Value(id)) or self.editor.before.definitions[Value(id)]
 
-    def _lateness(self, inst: Inst) -> tuple[int, int]:
+    @cached_property
+    def _positions(self) -> dict[Value, int]:
+        """Of all instructions, each after those that dominate it."""
         program = self.editor.before
-        insts = program.blocks[inst.block].insts
-        return program.flow.rank[inst.block], [each.id for each in insts].index(inst.id)
+        insts = (inst for block in program.flow.order for inst in program.blocks[block].insts)
+        return {inst.id: position for position, inst in enumerate(insts)}
 
     def _fork(
         self,
@@ -165,10 +168,11 @@ class Origins:
                 verdicts.setdefault(inst.id, ("source", "the driver sets it"))
             if inst.id in verdicts and inst is not start:
                 return []
-            if inst.op is ops.PACK64 and not stop:
-                low, high, moved = self.words.before_moves(*inst.args)
-                return self._run_starts((low, high, *moved.terms), stop)
-            return self._run_starts(inst.args, stop)
+            operands = inst.args
+            if inst.op is ops.PACK64 and not stop and not self._reads_spills(inst):
+                low, high, moved = self.words.moves.before(*inst.args)
+                operands = (low, high, *moved.terms)
+            return self._run_starts(inst, operands, stop)
 
         walk = Walk(self.editor, use, start.id, follow)
         if not verdicts:
@@ -199,17 +203,22 @@ class Origins:
             return Stopped(first, "it has a run-time index")
         return None
 
-    def _run_starts(self, operands: tuple[Operand, ...], stop: Stopped | None) -> list[Operand]:
+    def _reads_spills(self, pair: Inst) -> bool:
+        """Whether a pointer was reloaded just before it was moved."""
+        low = self.editor.get(pair.args[0])
+        return bool(low and low.origin.bypassed)
+
+    def _run_starts(
+        self, user: Inst, operands: tuple[Operand, ...], stop: Stopped | None
+    ) -> list[Operand]:
+        """Words that one guest instruction gave are a run, if all or none were spilled."""
         starts: list[Operand] = []
         last = None
         for inst in filter(None, map(self.editor.get, operands)):
-            same_source = last and (last.op, last.origin.addresses) == (
-                inst.op,
-                inst.origin.addresses,
-            )
-            if not same_source or (stop and stop.operand == inst.id):
+            run = (inst.op, inst.origin.addresses, bool(user.origin.way_of(inst.id)))
+            if run != last or (stop and stop.operand == inst.id):
                 starts.append(inst.id)
-            last = inst
+            last = run
         return starts
 
 

@@ -5,9 +5,9 @@ from functools import cache, partial
 
 from explorer.ir import opcodes as ops
 from explorer.ir.editor import Editor
-from explorer.ir.operands import Const, Operand
+from explorer.ir.operands import ZERO, Const, Operand
 from explorer.ir.program import Inst
-from explorer.passes.base import Context, in_ssa
+from explorer.passes.base import Context
 from explorer.passes.gcn.resources.buffers import ACCESSES, known_sharps
 from explorer.passes.gcn.resources.linear import linear
 from explorer.passes.gcn.resources.tracker import Tracker
@@ -20,18 +20,7 @@ _PER_LANE_RINGS = ("es_output", "gs_output")
 
 def scratch_to_local_memory(editor: Editor, context: Context) -> None:
     """Scratch is a swizzled buffer that adds the lane's number, so each lane has its own bytes."""
-    accesses = list(editor.walk(*ACCESSES))
-    if not accesses or not in_ssa(editor):
-        return
-    tracker = cache(partial(Tracker, editor, context, ops.BUFFER_SHARP))
-    verdicts = {}
-    for inst in accesses:
-        sharp = editor.get(inst.args[0])
-        key = (sharp and sharp.args, inst.named.get("soffset"))
-        if key not in verdicts:
-            verdicts[key] = _is_scratch(editor, tracker, inst)
-        if not verdicts[key]:
-            continue
+    for inst in scratch_accesses(editor, context):
         if inst.op.base is ops.ATOMIC_BUFFER or "index" in inst.attrs.roles:
             editor.decline(inst, "local memory has no atomics, and no way to another lane's bytes")
             continue
@@ -46,6 +35,19 @@ def scratch_to_local_memory(editor: Editor, context: Context) -> None:
             editor.rewrite(
                 inst, "its V# gives each lane bytes of its own", op, *operands, **inst.attrs
             )
+
+
+def scratch_accesses(editor: Editor, context: Context) -> list[Inst]:
+    tracker = cache(partial(Tracker, editor, context, ops.BUFFER_SHARP))
+    verdicts, found = {}, []
+    for inst in editor.walk(*ACCESSES):
+        sharp = editor.get(inst.args[0])
+        key = (sharp and sharp.args, inst.named.get("soffset"))
+        if key not in verdicts:
+            verdicts[key] = _is_scratch(editor, tracker, inst)
+        if verdicts[key]:
+            found.append(inst)
+    return found
 
 
 def _is_scratch(editor: Editor, tracker: Callable[[], Tracker], inst: Inst) -> bool:
@@ -71,6 +73,15 @@ def _address(values: list[list[int | None]]) -> int:
     """A per-lane buffer in the state's memory is one that the host can see, and so no scratch."""
     low, high = (word or 0 for word in values[0][:2]) if values else (0, 0)
     return (high & 0xFFFF) << 32 | low
+
+
+def fixed_offset(editor: Editor, inst: Inst) -> int | None:
+    """Among a lane's bytes; None if only a run can tell."""
+    own, of_wave = linear(editor, inst.args[1]), linear(editor, inst.named.get("soffset", ZERO))
+    is_fixed = len(of_wave.terms) == bool(marked(editor, of_wave, "scratch"))
+    if own.terms or not is_fixed or "index" in inst.attrs.roles:
+        return None
+    return own.constant + (of_wave.constant >> _LANE_BITS)
 
 
 def _offset(editor: Editor, inst: Inst) -> Operand:

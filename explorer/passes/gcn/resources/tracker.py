@@ -12,11 +12,12 @@ from explorer.ir.editor import Editor
 from explorer.ir.op import Op
 from explorer.ir.operands import ZERO, Operand, Value
 from explorer.ir.program import Inst
-from explorer.ir.types import U64
 from explorer.passes.base import Context
 from explorer.passes.gcn.mention import mention
+from explorer.passes.gcn.merges import ends_of_ways, place_beside
 from explorer.passes.gcn.resources import labels
 from explorer.passes.gcn.resources.linear import Linear
+from explorer.passes.gcn.resources.moves import place_distance, stepping
 from explorer.passes.gcn.resources.origins import Origin, Origins, Place
 from explorer.passes.gcn.resources.words import INDEX, Index, filled, open_places
 from explorer.passes.matching import upper_bound
@@ -58,6 +59,7 @@ class Tracker:
         self._numbers: dict[object, int] = {}
         self._uses: dict[object, list[Value]] = {}
         self._entries: dict[Value, Operand] = {}
+        self._distances: dict[Value, Value] = {}
         self._spans: dict[Place, Span] = {}
         self._assumptions: set[str] = set()
         self._tables: dict[tuple[Span, ...], tuple[WordsSource, list[list[int | None]]]] = {}
@@ -182,20 +184,26 @@ class Tracker:
 
     def _array(self, place: Place, sharp: Inst) -> Span:
         index = self._index(place)
-        lead = min(self._reach_back(index), max(_first_offset(place), 0) // index.stride)
+        back, ahead = self._reach_back(index), self._most(index, 1)
+        assumed = self.context.driver.handle_array_length
+        lead = min(back, max(_first_offset(place), 0) // index.stride)
+        if back and not lead and not ahead:
+            # The table's pointer is at the last entry, and the code goes down from there.
+            lead, note = (back, "") if back < _LONGEST_GUESS else (assumed - 1, _unbounded(assumed))
+            return Span(_from_entry(place, lead), lead + 1, lead, note)
         for other in self._ascending if lead else ():
             gap = (_first_offset(place) - _first_offset(other)) // index.stride
             if 0 <= gap <= lead and _from_entry(place, gap) == _from_entry(other, 0):
                 lead = gap
         words = _from_entry(place, lead)
-        bound = lead + self._most(index, 1) + 1
+        bound = lead + ahead + 1
         known = self._known_length(
             words, sharp, bound if bound <= _LONGEST_BOUND else _LONGEST_GUESS
         )
         if known or bound <= _LONGEST_GUESS:
-            return Span(words, known or bound, lead)
-        length = max(self.context.driver.handle_array_length, lead + 1)
-        return Span(words, length, lead, f"nothing bounds the array; {length} entries are assumed")
+            return Span(words, max(known or bound, lead + 1), lead)
+        length = max(assumed, lead + 1)
+        return Span(words, length, lead, _unbounded(length))
 
     def _known_length(self, words: tuple[Expression, ...], sharp: Inst, most: int) -> int:
         """Up to the last entry that, in the state, is a descriptor like those before it."""
@@ -242,15 +250,9 @@ class Tracker:
             return total.build(editor, before)
 
         for place, (inst, ways) in origin.forks.items():
-            is_phi = inst.op.base is ops.PHI
-            ends = [editor.terminator(block) for block in inst.targets] or [inst, inst]
+            ends = ends_of_ways(editor, inst)
             values = [entry(way, place, end) for way, end in zip(ways, ends, strict=True)]
-            op = inst.op.base
-            args, attrs = op.bind((*values,) if is_phi else (inst.args[0], *values), {})
-            made = Inst(
-                choices[place], op, args, attrs, inst.block, editor.origin(inst), inst.targets
-            )
-            editor.place(made, inst)
+            place_beside(editor, inst, choices[place], values)
         return entry(origin.start, None, traced.sharp)
 
     def _index_value(self, index: Index, before: Inst) -> Linear:
@@ -267,17 +269,22 @@ class Tracker:
             0, terms | {self._steps_taken(phi, before): step for phi, step in index.counters}
         )
 
-    def _steps_taken(self, stepping: Value, before: Inst) -> Operand:
+    def _steps_taken(self, phi: Value, before: Inst) -> Operand:
         """By a phi that steps through a table. The division is exact, so an inverse does it."""
         emit = partial(self.editor.insert, before)
-        found = self.origins.words.stepping(stepping)
-        assert found
-        ends, step = found[:2], found[2]
-        if self.editor.before.definitions[stepping].op.result is U64:
-            ends = emit(ops.LOW32, ends[0]), emit(ops.LOW32, ends[1])
-        distance = emit(ops.ISUB, *(ends if step > 0 else ends[::-1]))
+        counter = stepping(self.editor, phi)
+        assert counter
+        if phi not in self._distances:
+            self._distances[phi] = place_distance(self.editor, counter)
+        distance, step = self._distances[phi], counter.step
+        if step < 0:
+            distance = emit(ops.INEG, distance)
         shift = (step & -step).bit_length() - 1
         return emit(ops.IMUL, emit(ops.SHR, distance, shift), pow(abs(step) >> shift, -1, 1 << 32))
+
+
+def _unbounded(length: int) -> str:
+    return f"nothing bounds the array; {length} entries are assumed"
 
 
 def _length(span: Span) -> int:

@@ -1,18 +1,19 @@
 """Scalar values as expressions over user data and the tables that it points to."""
 
 from collections.abc import Mapping
-from itertools import permutations
 from math import gcd
 from typing import NamedTuple
 
 from explorer.ir import opcodes as ops
 from explorer.ir.descriptors import Expression
 from explorer.ir.editor import Editor
-from explorer.ir.operands import FALSE, ONE, TRUE, UNDEF, ZERO, Const, Operand, Value
+from explorer.ir.operands import ONE, TRUE, UNDEF, ZERO, Const, Operand, Value
 from explorer.ir.program import Inst
 from explorer.ir.types import BOOL, S32, U32, U64
 from explorer.passes.gcn.masks.lanes import first_lane_among
+from explorer.passes.gcn.merges import ways_of
 from explorer.passes.gcn.resources.linear import Linear, linear
+from explorer.passes.gcn.resources.moves import Moves, first_value, low_twin, stepping
 from explorer.passes.matching import operands_of, with_constant
 
 MERGE, INDEX = "merge", "index"
@@ -51,12 +52,12 @@ class _Address(NamedTuple):
 class Words:
     def __init__(self, editor: Editor) -> None:
         self.editor = editor
+        self.moves = Moves(editor)
         self.indexes: list[Index] = []
         self._known: dict[Operand, tuple[Expression, int] | Stopped] = {}
         self.lane_reads: dict[Index, Inst] = {}
         """For an index that is taken from one lane, the instruction that reads that lane."""
         self._numbers: dict[Index, int] = {}
-        self._moved: dict[tuple[Operand, Operand], tuple[Operand, Operand, Linear]] = {}
         self._depth = 0
         self._size = 0
 
@@ -109,12 +110,18 @@ class Words:
         if whole_word and (sharp := operands_of(self.editor, args[0], ops.BUFFER_SHARP)):
             _, place = self._split(self._offset(args[1]), needs_root=False)
             return ("load_buffer", *map(self.expression, sharp[:3]), place)
-        is_carry = op.base is ops.SELECT and operands_of(self.editor, args[0], ops.CARRY)
-        if op.base in (ops.PHI, ops.SELECT) and not is_carry:
+        if op.base is ops.PHI or (op.base is ops.SELECT and not self._is_carry(inst)):
             return (MERGE, int(inst.id))
         if op is ops.CODE_ADDRESS or op.base is ops.SELECT or (op.plain and not inst.attrs):
             return (op.name, *map(self.expression, args))
         raise Stopped(operand, _why_not(inst))
+
+    def _is_carry(self, select: Inst) -> bool:
+        """A carry or a borrow is arithmetic, and no choice between descriptors."""
+        flag = self.editor.get(select.args[0])
+        if flag is None or select.args[1:] != (ONE, ZERO):
+            return False
+        return flag.op is ops.CARRY or (flag.op is ops.ILT and self.fixed(flag.id) is not None)
 
     def _from_lane(self, read: Inst) -> Expression:
         """A lane's word is the same table entry, at the index that this lane has."""
@@ -138,12 +145,8 @@ class Words:
             inst = editor.get(operand)
             if inst is None or inst.op.base not in (ops.SELECT, ops.PHI):
                 break
-            is_select = inst.op.base is ops.SELECT
-            ways = (
-                inst.args[1:2]
-                if is_select and inst.args[0] in conditions
-                else inst.args[is_select:]
-            )
+            is_taken = inst.op.base is ops.SELECT and inst.args[0] in conditions
+            ways = inst.args[1:2] if is_taken else ways_of(inst)
             if len(defined := set(ways) - {UNDEF}) != 1:
                 break
             (operand,) = defined
@@ -166,7 +169,7 @@ class Words:
     def _address(self, operand: Operand, depth: int = 6) -> _Address:
         editor = self.editor
         inst = editor.get(operand)
-        if isinstance(operand, Const) and operand.bits >> 32 in (0, U32.mask):
+        if isinstance(operand, Const) and operand.bits >> 31 in (0, U64.mask >> 31):
             return _Address(None, linear(editor, operand))
         if inst is None or not depth:
             return _Address(self.expression(operand), Linear())
@@ -178,104 +181,37 @@ class Words:
             if operand not in (offset := linear(editor, operand)).terms:
                 return _Address(None, offset)
         elif inst.op is ops.PACK64:
-            low, high, added = self.before_moves(*inst.args)
+            low, high, added = self.moves.before(*inst.args)
             return _sum(self._pair(low, high), _Address(None, added))
-        elif (initial := _first_value(editor, inst)) is not None and (
-            stepping := self.stepping(operand) or self.stepping(self._low_twin(inst))
+        elif (initial := first_value(editor, inst)) is not None and (
+            counter := stepping(editor, operand) or stepping(editor, low_twin(editor, inst))
         ):
             start = self._address(initial, depth - 1)
-            return _sum(start, _Address(None, Linear(), {stepping[0]: stepping[2]}))
+            return _sum(start, _Address(None, Linear(), {counter.phi: counter.step}))
         return _Address(self.expression(operand), Linear())
-
-    def _low_twin(self, phi: Inst) -> Operand:
-        """A pair of registers has a phi as a whole, and may have one for its low word too."""
-
-        def low_words(inst: Inst) -> dict[int, Linear]:
-            return {
-                at: linear(self.editor, arg)
-                for at, arg in zip(inst.targets, inst.args, strict=True)
-            }
-
-        siblings = self.editor.before.blocks[phi.block].phis
-        words = (each for each in siblings if each.op.result is U32)
-        return next((each.id for each in words if low_words(each) == low_words(phi)), UNDEF)
 
     def _pair(self, low: Operand, high: Operand) -> _Address:
         editor = self.editor
         if high is ZERO or with_constant(editor, high, ops.SHR[S32]) == (low, 31):
             return self._offset(low)
         steps = {}
-        if (stepping := self.stepping(low)) and (phi := editor.get(high)):
-            counter, low, step = stepping
-            high, steps = (
-                first if (first := _first_value(editor, phi)) is not None else high,
-                {counter: step},
-            )
+        if (counter := stepping(editor, low)) and (upper := editor.get(high)):
+            low, steps = counter.start, {counter.phi: counter.step}
+            if (first := first_value(editor, upper)) is not None:
+                high = first
         return _Address(
             (ops.PACK64.name, self.expression(low), self.expression(high)), Linear(), steps
         )
 
-    def before_moves(self, low: Operand, high: Operand) -> tuple[Operand, Operand, Linear]:
-        """The words of the pointer before s_add_u32 and s_addc_u32 moved it, and the distance."""
-        moves = []
-        while (low, high) not in self._moved and (earlier := self._before_carry(low, high)):
-            moves.append(((low, high), earlier[2]))
-            low, high = earlier[:2]
-        low, high, total = self._moved.get((low, high), (low, high, Linear()))
-        for pair, distance in reversed(moves):
-            total = total.plus(distance)
-            self._moved[pair] = low, high, total
-        return low, high, total
-
-    def _before_carry(self, low: Operand, high: Operand) -> tuple[Operand, Operand, Linear] | None:
-        editor = self.editor
-        for earlier_high, carried in permutations(operands_of(editor, high, ops.IADD) or (), 2):
-            choice = operands_of(editor, carried, ops.SELECT)
-            carry = (
-                choice and choice[1:] == (ONE, ZERO) and operands_of(editor, choice[0], ops.CARRY)
-            )
-            if carry and carry[2] is FALSE:
-                earlier_low, added = carry[1::-1] if isinstance(carry[0], Const) else carry[:2]
-                distance = linear(editor, added)
-                if linear(editor, earlier_low).plus(distance) == linear(editor, low):
-                    return earlier_low, earlier_high, distance
-        return None
-
     def _offset(self, operand: Operand) -> _Address:
         total = _Address(None, linear(self.editor, operand))
         for value, factor in total.offset.terms.items():
-            if factor % 4 and (stepping := self.stepping(value)):
-                phi, start, step = stepping
+            if factor % 4 and (counter := stepping(self.editor, value)):
+                phi, start, step = counter
                 start_offset = linear(self.editor, start).times(factor)
                 total = total._replace(offset=total.offset.without(value))
                 total = _sum(total, _Address(None, start_offset, {phi: step * factor}))
         return total
-
-    def stepping(self, operand: Operand) -> tuple[Value, Operand, int] | None:
-        """A loop's phi that only moves by multiples of a step: itself, its start and the step."""
-        editor, phi = self.editor, self.editor.get(operand)
-        first = _first_value(editor, phi) if phi else None
-        if phi is None or first is None:
-            return None
-        moves, pending = [], [Linear(0, {each: 1}) for each in phi.args if each != first]
-        for way in pending:
-            if list(way.terms.values()) != [1] or len(pending) > _DEEPEST:
-                return None
-            (value,), inst = way.terms, editor.get(*way.terms)
-            if inst is None:
-                return None
-            if value == phi.id or (inst.op is ops.LOW32 and inst.args == (phi.id,)):
-                moves.append(way.constant)
-            elif inst.op.base in (ops.PHI, ops.SELECT):
-                choices = inst.args[inst.op.base is ops.SELECT :]
-                pending += [Linear(way.constant, {each: 1}) for each in choices]
-            elif value not in (inner := linear(editor, value)).terms:
-                pending.append(inner.plus(Linear(way.constant)))
-            else:
-                return None
-        if not any(moves) or min(moves) < 0 < max(moves):
-            return None
-        return phi.id, first, gcd(*moves) if max(moves) > 0 else -gcd(*moves)
 
     def _in_lane(self, offset: Linear) -> tuple[Linear, Inst | None]:
         """If a lane read gives the only run-time part of an offset, the offset in that lane."""
@@ -313,20 +249,6 @@ class Words:
 def _sum(first: _Address, second: _Address) -> _Address:
     root = second.root if first.root is None else first.root
     return _Address(root, first.offset.plus(second.offset), {**first.steps, **second.steps})
-
-
-def _first_value(editor: Editor, phi: Inst) -> Operand | None:
-    """What a loop's phi starts with, if that is one value."""
-    if phi.op.base is not ops.PHI:
-        return None
-    rank = editor.flow.rank
-    ways = [
-        (rank[at] < rank[phi.block], arg)
-        for at, arg in zip(phi.targets, phi.args, strict=True)
-        if at in rank
-    ]
-    firsts = {arg for forward, arg in ways if forward}
-    return firsts.pop() if len(firsts) == 1 and not all(forward for forward, _ in ways) else None
 
 
 def _why_not(inst: Inst) -> str:

@@ -7,6 +7,7 @@ from explorer.ir import opcodes as ops
 from explorer.ir.editor import Editor
 from explorer.ir.operands import UNDEF, Const, Operand, Register, Value
 from explorer.ir.program import Inst
+from explorer.passes.gcn.merges import ends_of_ways, place_beside
 from explorer.passes.gcn.resources.linear import Linear, from_operands, linear
 
 PATCH = Register("patch")
@@ -58,12 +59,9 @@ class Offsets:
     def _place_choice(self, value: Value) -> list[Operand]:
         """Returns the values that it reads."""
         editor, (merge, ways) = self.editor, self.choices[value]
-        places = [editor.terminator(block) for block in merge.targets] or [merge, merge]
-        operands = [way.build(editor, place) for way, place in zip(ways, places, strict=True)]
-        op = merge.op.base
-        args, attrs = op.bind((*merge.args[: op is ops.SELECT], *operands), {})
-        origin = editor.origin(merge)
-        editor.place(Inst(value, op, args, attrs, merge.block, origin, merge.targets), merge)
+        ends = ends_of_ways(editor, merge)
+        operands = [way.build(editor, end) for way, end in zip(ways, ends, strict=True)]
+        place_beside(editor, merge, value, operands)
         return [term for way in ways for term in way.terms]
 
     def _work_out(self, inst: Inst, depth: int) -> Linear | None:

@@ -6,7 +6,7 @@ from explorer.ir import opcodes as ops
 from explorer.ir.deferred import Deferred
 from explorer.ir.editor import Editor
 from explorer.ir.program import Stage
-from explorer.passes.base import Context, PassFunction, in_ssa
+from explorer.passes.base import Context, PassFunction
 
 _FEEDERS = Deferred(f"{__package__}.feeders")
 _GEOMETRY = Deferred(f"{__package__}.geometry")
@@ -22,7 +22,7 @@ _CONVERSIONS: Mapping[Stage, tuple[PassFunction, ...]] = {
 def convert_rings(editor: Editor, context: Context) -> None:
     """A ring is converted whole or not at all. One that is kept stays LDS or a buffer."""
     conversions = _CONVERSIONS.get(editor.header.stage, ())
-    if conversions and _may_have_rings(editor) and in_ssa(editor):
+    if conversions and _may_have_rings(editor):
         for convert in conversions:
             with editor.together():
                 convert(editor, context)
