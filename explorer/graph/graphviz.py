@@ -19,7 +19,12 @@ TIMEOUT = 60.0
 MARGIN = 16
 _POLL_INTERVAL = 0.05
 _CURVE_STEPS = 8
-_CHILD = "import sys, pygraphviz; pygraphviz.AGraph(sys.argv[1]).draw(sys.argv[2], 'json0', 'dot')"
+# pygraphviz is given no paths, since it cannot open them under Debian 12's Python 3.11.2.
+_CHILD = """
+import pathlib, sys, pygraphviz
+given, placed = map(pathlib.Path, sys.argv[1:])
+placed.write_bytes(pygraphviz.AGraph(string=given.read_text("utf-8")).draw(None, "json0", "dot"))
+"""
 
 
 def graphviz_layout(
