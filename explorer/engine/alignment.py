@@ -3,7 +3,8 @@
 import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterator
-from itertools import accumulate
+from itertools import accumulate, compress, count
+from operator import not_
 from typing import NamedTuple, TypeAlias
 
 from explorer.engine import diff
@@ -58,6 +59,10 @@ class Alignment:
         self.marks = "".join(marks)
         """A character of `diff.MARKS` for each entry."""
         self._labels = list(self._label_lines.values())
+        # Flat lists, which are searched without a Python call for each line.
+        self._ids = [inst and inst.id for inst in map(self.inst_at, range(len(self.entries)))]
+        self._kept = list(after)
+        self._origins = [inst.origin.addresses for inst in self._kept]
 
     @property
     def differs(self) -> bool:
@@ -77,15 +82,15 @@ class Alignment:
         if selection.block in self._label_lines:
             return self._label_lines[selection.block]
         inst = selection.inst_in(self.after) or selection.inst_in(self.before or self.after)
-        inst = inst or next(iter(selection.insts_in(self.after)), None)
+        if inst is None and selection.addresses:
+            related = map(not_, map(frozenset(selection.addresses).isdisjoint, self._origins))
+            inst = next(compress(self._kept, related), None)
         if inst is None:
             return None
-        lines = range(self._label_lines[inst.block], len(self.entries))
-        return next(n for n in lines if (found := self.inst_at(n)) and found.id == inst.id)
+        return self._ids.index(inst.id, self._label_lines[inst.block])
 
     def lines_of(self, values: Collection[int]) -> set[int]:
-        insts = enumerate(map(self.inst_at, range(len(self.entries) if values else 0)))
-        return {line for line, inst in insts if inst and inst.id in values}
+        return set(compress(count(), map(values.__contains__, self._ids if values else ())))
 
     def next_change(self, line: int, forward: bool) -> int | None:
         """The first line of the next or the previous run of changes."""

@@ -1,6 +1,6 @@
 """A translation's steps as a debugger walks them: counted, aligned, and run on demand."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from threading import Lock
 from typing import NamedTuple, TypeAlias
 
@@ -60,6 +60,11 @@ class Timeline:
     @property
     def steps(self) -> list[Step]:
         return [summary.step for summary in self.summaries]
+
+    @property
+    def parts(self) -> tuple[Iterable[object], ...]:
+        """Live views of what takes up its memory. They do not keep the translation alive."""
+        return self.summaries, self._alignments.values()
 
     def name_of(self, index: int) -> str:
         return "guest" if index == GUEST else self.names[index]

@@ -1,15 +1,14 @@
 """The workspace file: an experiment, the step that was shown, and the user's marks."""
 
 import json
-from base64 import b64decode, b64encode
-from contextlib import suppress
-from hashlib import sha256
 from os.path import relpath
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
 from explorer.engine.breakpoints import Breakpoints
 from explorer.engine.experiment import Experiment, IrEdit, Slot
+from explorer.engine.file_copies import copy_files, parse_copies
+from explorer.engine.plugins import bundled_plugins
 from explorer.engine.selection import NOTHING, Selection
 from explorer.engine.settings import Settings
 from explorer.files import write_atomically
@@ -17,14 +16,12 @@ from explorer.guest.json_file import BadValue, list_of, number, read_json, recor
 from explorer.guest.profiles import DRIVERS, parse_host
 from explorer.guest.state import State
 from explorer.guest.state_file import parse_state, state_to_json
-from explorer.ir.diagnostics import InputError
 from explorer.ir.operands import Value
 from explorer.ir.program import Isa, Stage
 
 SUFFIX = ".sxw"
 VERSION = 1
-LARGEST_COPY = 4 << 20
-"""A shader file up to this size travels inside the workspace."""
+_CHOICES = ("isa", "stage", "driver", "format", "verify")
 
 
 class Bookmark(NamedTuple):
@@ -39,6 +36,8 @@ class Workspace(NamedTuple):
     selection: Selection = NOTHING
     bookmarks: tuple[Bookmark, ...] = ()
     breakpoints: Breakpoints = Breakpoints()
+    files: frozenset[Path] = frozenset()
+    """Those that the shader was read from, such as its fetch shader. Saving copies them."""
 
     @property
     def typed(self) -> tuple[object, ...]:
@@ -48,15 +47,16 @@ class Workspace(NamedTuple):
         return self.bookmarks, experiment.edits, state != State() and state
 
 
-def save_workspace(workspace: Workspace, path: Path) -> None:
+def save_workspace(workspace: Workspace, path: Path) -> bool:
+    """Returns whether it holds copies of the shader's files."""
     experiment, settings = workspace.experiment, workspace.experiment.settings
-    shader = experiment.path
+    shader, copies = experiment.path, copy_files(experiment.path, workspace.files)
     content = {
         "version": VERSION,
         "shader": _relative(shader, path),
         "entry": "" if shader == Path(experiment.location) else experiment.location.split("#")[-1],
-        **{key: getattr(settings, key) for key in ("isa", "stage", "driver", "format", "verify")},
-        "plugins": [_relative(plugin, path) for plugin in settings.plugins],
+        **{key: getattr(settings, key) for key in _CHOICES},
+        "plugins": [_plugin_name(plugin, path) for plugin in settings.plugins],
         "pipeline": _rows(experiment.slots),
         "edits": _rows(experiment.edits),
         "step": workspace.step,
@@ -69,28 +69,23 @@ def save_workspace(workspace: Workspace, path: Path) -> None:
         "break_on_diagnostics": workspace.breakpoints.diagnostics,
         "host": settings.host._asdict(),
         "state": state_to_json(settings.state),
+        "copies": copies and copies._asdict(),
     }
-    with suppress(OSError):
-        if shader.stat().st_size <= LARGEST_COPY:
-            content["copy"] = b64encode(shader.read_bytes()).decode()
     write_atomically(path, json.dumps(content, indent=1).encode())
+    return copies is not None
 
 
 def load_workspace(path: Path, spare_folder: Path) -> Workspace:
-    """If the shader is no longer where it was, the workspace's copy is put in `spare_folder`."""
+    """If any file of the shader is no longer where it was, the copies are put in `spare_folder`."""
     saved = read_json(path, _workspace)
     shader = (path.parent / saved["shader"]).resolve()
-    if not shader.exists() and "copy" in saved:
-        shader = _unpack(saved["copy"], spare_folder, shader.name)
+    if (copies := saved.get("copies")) and not (shader.exists() and copies.are_beside(shader)):
+        shader = copies.unpack(spare_folder)
     settings = Settings(
-        **{
-            key: saved[key]
-            for key in ("isa", "stage", "driver", "format", "verify")
-            if key in saved
-        },
+        **{key: saved[key] for key in _CHOICES if key in saved},
         state=parse_state(json.dumps(saved.get("state", {})), f"{path}: state"),
         host=parse_host(json.dumps(saved.get("host", {})), f"{path}: host"),
-        plugins=tuple((path.parent / plugin).resolve() for plugin in saved.get("plugins", ())),
+        plugins=tuple(_plugin_path(plugin, path) for plugin in saved.get("plugins", ())),
     )
     location = f"{shader}#{saved['entry']}" if saved.get("entry") else str(shader)
     return Workspace(
@@ -115,27 +110,24 @@ def _relative(target: Path, workspace: Path) -> str:
         return target.resolve().as_posix()
 
 
-def _unpack(content: bytes, folder: Path, name: str) -> Path:
-    path = folder / sha256(content).hexdigest()[:16] / name
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{path.parent}: cannot create: {error.strerror}") from None
-    write_atomically(path, content)
-    return path
+def _plugin_name(plugin: Path, workspace: Path) -> str:
+    """A bundled one goes by its name, since it lies elsewhere in another installation."""
+    name = plugin.stem.replace("-", "_")
+    is_bundled = name in bundled_plugins() and plugin in (
+        bundled_plugins()[name],
+        Path(plugin.stem),
+    )
+    return name if is_bundled else _relative(plugin, workspace)
+
+
+def _plugin_path(name: str, workspace: Path) -> Path:
+    return bundled_plugins().get(name) or (workspace.parent / name).resolve()
 
 
 def _text(value: object) -> str:
     if not isinstance(value, str) or "\0" in value:
         raise BadValue("expected text")
     return value
-
-
-def _base64(value: object) -> bytes:
-    try:
-        return b64decode(_text(value), validate=True)
-    except ValueError:
-        raise BadValue("expected base64") from None
 
 
 def _value(value: object) -> Value:
@@ -155,7 +147,7 @@ _WORKSPACE = record(
         "version": number(1),
         "shader": _text,
         "entry": _text,
-        "copy": _base64,
+        "copies": parse_copies,
         "isa": word(get_args(Isa)),
         "stage": word(get_args(Stage)),
         "driver": word(DRIVERS),

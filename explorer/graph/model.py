@@ -1,5 +1,6 @@
 """What a graph shows, apart from where it is placed and how it is painted."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -89,7 +90,13 @@ class Focus(NamedTuple):
         return bool(self.values or self.addresses)
 
     def holds(self, line: Line) -> bool:
+        return bool(self.among([line]))
+
+    def among(self, lines: Sequence[Line]) -> list[int]:
         """Ids are exact, so addresses count only where either side has no id."""
-        if self.values and line.value is not None:
-            return line.value in self.values
-        return not self.addresses.isdisjoint(line.addresses)
+        ids, apart = self.values, self.addresses.isdisjoint
+        return [
+            index
+            for index, line in enumerate(lines)
+            if (line.value in ids if ids and line.value is not None else not apart(line.addresses))
+        ]

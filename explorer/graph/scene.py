@@ -91,9 +91,8 @@ class Scene:
         blocks = self.graph.blocks
         if focus:
             for index in range(len(blocks)) if within is None else within:
-                for number, line in enumerate(blocks[index].lines):
-                    if focus.holds(line):
-                        return Spot(index, number)
+                if held := focus.among(blocks[index].lines):
+                    return Spot(index, held[0])
         return None
 
 

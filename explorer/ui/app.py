@@ -43,10 +43,14 @@ def open_window(
 ) -> Window:
     start()
     window = Window(home, size)
-    Collector(window, lambda: window.busy or window.preparing)
+    Collector(window, lambda: window.busy or window.preparing, _user_is_away)
     window.show()
     window.open(paths, given, step)
     return window
+
+
+def _user_is_away() -> bool:
+    return QApplication.activeWindow() is None
 
 
 def show_window(paths: list[str], given: Experiment, step: str | None, home: Path) -> int:

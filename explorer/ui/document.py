@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
+from weakref import finalize
 
 from PySide6.QtCore import QObject, Signal
 
@@ -20,6 +21,7 @@ from explorer.guest.shader import Shader
 from explorer.ir.diagnostics import InputError
 from explorer.ir.program import Program
 from explorer.loaders.matching import renumber
+from explorer.ui.collector import let_go
 from explorer.ui.jobs import Job, Jobs
 
 QUICK_SIZE = 1500
@@ -100,6 +102,9 @@ class Document(QObject):
         self.breakpoints = Breakpoints()
         self.baseline: Baseline | None = None
         self._left: dict[str, Workspace | None] = {}
+        self._coming: Experiment | None = None
+        self.give_way: Callable[[], None] = lambda: None
+        """Called off the UI thread before each pass, to let what is wanted on screen go first."""
         self.preview: Callable[[Job, Shader, Listing], None] = lambda job, shader, listing: None
         """Called off the UI thread for the window's first shader, before it is lifted."""
         self.watch = Watch()
@@ -116,12 +121,24 @@ class Document(QObject):
     def workspace(self) -> Workspace:
         frame = self.shown
         marks = self.selection, self.bookmarks, self.breakpoints
-        return Workspace(frame.experiment, frame.name, *marks)
+        return Workspace(frame.experiment, frame.name, *marks, frame.translation.shader.files)
+
+    @property
+    def experiment(self) -> Experiment:
+        """The shown one, with the changes that are still being translated."""
+        return (
+            self._coming if self._coming and "open" in self.jobs.running else self.shown.experiment
+        )
+
+    @property
+    def is_opening(self) -> bool:
+        """Whether a shader is on its way to replace the shown one."""
+        return self._coming is None and "open" in self.jobs.running
 
     # Opening
 
     def open(self, workspace: Workspace, then: Callable[[], object] = lambda: None) -> None:
-        """Shows the guest code as soon as it is lifted, and goes on to the workspace's step.
+        """Shows the shader as soon as it is lifted, and goes on to the workspace's step.
 
         If the shader cannot be opened, what was open stays open.
         """
@@ -130,7 +147,8 @@ class Document(QObject):
             self._leave()
             timeline = frame.timeline
             index = timeline.last if workspace.step is None else timeline.index_of(workspace.step)
-            self.selection, self.bookmarks, self.breakpoints = workspace[2:]
+            self.selection, self.bookmarks = workspace.selection, workspace.bookmarks
+            self.breakpoints = workspace.breakpoints
             self.trail, self.lit, self.slice = Trail(), Marks(), Marks()
             self._replace(frame)
             self.go_to(Position(timeline.last if index is None else index))
@@ -140,7 +158,12 @@ class Document(QObject):
                 problem = InputError(f"there is no step called {workspace.step}; {known}")
                 self.jobs.failed.emit(problem)
 
-        self._translate(workspace.experiment, lambda timeline: timeline.first, show)
+        def choose(timeline: Timeline) -> int:
+            """Passes over a large shader take long enough for its lifted IR to be looked at."""
+            return timeline.first if timeline.steps[0].program.size < QUICK_SIZE else 0
+
+        self._coming = None
+        self._translate(workspace.experiment, choose, show)
 
     def work_on(self, location: str) -> Workspace | None:
         """Of a shader that is or was open, if the user has marked or changed anything."""
@@ -172,6 +195,7 @@ class Document(QObject):
             if finished and go_on:
                 self.run_ahead()
 
+        self._coming = experiment
         self._translate(experiment, choose, show, old.translation)
 
     def _translate(
@@ -188,6 +212,7 @@ class Document(QObject):
             if replaced:
                 current = current.rebased(replaced)
             timeline = Timeline(current.translate(partial(self.preview, job) if is_first else None))
+            finalize(timeline.translation, let_go, *timeline.parts)
             _ = timeline.translation.listing
             index = choose(timeline)
             timeline.reach(index, job.progress)
@@ -241,6 +266,7 @@ class Document(QObject):
 
         def progress(done: int, total: int, name: str) -> None:
             job.post(self.advanced.emit)
+            self.give_way()
             job.progress(done, total, name)
 
         known = len(timeline.summaries)

@@ -65,7 +65,7 @@ def menus(window: "Window") -> dict[str, Menu]:
 def _file(window: "Window") -> Menu:
     opening, workspaces, sharing = window.opening, window.workspaces, window.sharing
     return (
-        Command("Open…", "Ctrl+O", opening.ask_file, always=True),
+        Command("Open…", "Ctrl+O", window.ask_to_open, always=True),
         Command("Open Folder…", "Ctrl+Shift+O", opening.ask_folder, always=True),
         Command("Open the Samples", "Ctrl+Shift+N", opening.open_samples, always=True),
         Command("Reload", "Ctrl+R", opening.reload),
@@ -198,6 +198,7 @@ def _experiment(window: "Window") -> Menu:
         Command("Edit Pipeline…", "Ctrl+P", experiments.edit_pipeline),
         Command("Edit IR at This Step…", "F2", experiments.edit_ir),
         Command("Drop Pipeline and IR Edits", "Ctrl+Shift+Z", experiments.drop_changes),
+        Command("Undo Change", "Ctrl+Z", experiments.undo),
         None,
         Command("Edit State…", "F4", experiments.edit_state),
         Command("Load State…", "Ctrl+L", experiments.ask_state),

@@ -36,6 +36,14 @@ class Recovery:
             if self._lock.isLocked():
                 self._path_of(workspace).unlink(missing_ok=True)
 
+    def set_aside(self, workspace: Workspace) -> bool:
+        """Make an orphan of what is kept for the same shader, if there is anything."""
+        kept = self._path_of(workspace)
+        with self._writing:
+            if found := kept.exists():
+                kept.rename(kept.with_name(os.urandom(4).hex() + kept.name))
+        return found
+
     def newest_orphan(self) -> Path | None:
         """A file whose lock can be taken belongs to a window that is no longer running."""
         kept = sorted(self._folder.glob(f"*.*.*{SUFFIX}"), key=os.path.getmtime, reverse=True)

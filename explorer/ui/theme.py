@@ -22,8 +22,6 @@ def preferred() -> Palette:
 
 
 def apply(palette: Palette) -> None:
-    """Fusion is the one style that follows a palette on every platform."""
-    QApplication.setStyle("Fusion")
     colours = QPalette(QColor(palette.window), QColor(palette.window))
     for role, colour in {
         _Role.WindowText: palette.text,

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QSettings, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QShowEvent
-from PySide6.QtWidgets import QMainWindow, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QVBoxLayout, QWidget
 
 from explorer.engine.experiment import Experiment
 from explorer.engine.workspace import SUFFIX
@@ -45,6 +45,7 @@ class Window(QMainWindow):
         self.setAcceptDrops(True)
         self._settings = home and QSettings(str(home / "window.ini"), QSettings.Format.IniFormat)
         self._laid_out = False
+        QApplication.setStyle("Fusion")  # The one that follows a palette on every platform.
         # A look that comes before the widgets is not applied to each of them twice.
         self._wear(PALETTES.get(str(self._remembered("theme"))) or theme.preferred())
         self.bench = bench = Workbench(self)
@@ -90,6 +91,10 @@ class Window(QMainWindow):
             self.workspaces.open(Path(paths[0]), step)
         else:
             self.opening.open_paths(paths, given, step)
+
+    def ask_to_open(self) -> None:
+        if path := self.bench.ask_file("Open"):
+            self.open([str(path)])
 
     def start_search(self) -> None:
         self.tools.search.setFocus()

@@ -3,11 +3,13 @@
     python -m tests.benchmarks.window SHADER STATE
     python -m tests.benchmarks.window GRAPH.json
 
-first_graph  from the start of the process until a graph is painted
-step         from choosing another computed pass until every view is painted; the mean of all
-frame        one repaint; the mean for panning, zooming or scrolling, whichever is slowest
-stall        the longest that the UI thread was away from its events, once the window is up
-memory       the peak, with every step computed and shown
+first_graph     from the start of the process until the guest's graph is painted
+first_ir_graph  likewise until the graph of the lifted IR is painted
+step            from choosing another computed pass until every view is painted; the mean of all
+frame           one repaint; the mean for panning, zooming or scrolling, whichever is slowest
+stall           the longest that the UI thread was away from its events, once the window is up
+stalls          that, for each thing that the user does
+memory          the peak, with every step computed and shown
 """
 
 import json
@@ -20,6 +22,7 @@ from statistics import mean
 
 SIZE = (1600, 900)
 FRAMES = 60
+IDLE_SECONDS = 5
 STARTED = "WINDOW_BENCHMARK_STARTED"
 
 
@@ -29,7 +32,8 @@ class Pulse:
     def __init__(self):
         from PySide6.QtCore import QEventLoop, Qt, QTimer
 
-        self.longest = 0
+        self.doing = "open"
+        self.stalls = {}
         self._last = None
         self._done = None
         self._loop = QEventLoop()
@@ -53,7 +57,8 @@ class Pulse:
 
     def _beat(self):
         now = time.perf_counter()
-        self.longest, self._last = max(self.longest, now - (self._last or now)), now
+        gap, self._last = now - (self._last or now), now
+        self.stalls[self.doing] = round(max(self.stalls.get(self.doing, 0), gap), 4)
         if self._done():
             self._loop.quit()
 
@@ -74,6 +79,40 @@ def graph_frames(pulse, view):
     )
 
 
+def actions(window):
+    """Does one thing that a user does, and yields its name, until there are no more."""
+    from explorer.engine.selection import of_inst
+    from explorer.resources import FIRST_SAMPLE
+    from explorer.ui.dialogs.text import TextForm
+
+    bench, document = window.bench, window.bench.document
+
+    def do(*commands):
+        for command in commands:
+            window.commands[command].trigger()
+            yield command
+
+    bench.flow.graph.view.zoom_by(1 / bench.flow.graph.view.camera.zoom)
+    blocks = list(document.shown.program.blocks.values())
+    last = next(block for block in reversed(blocks) if len(block.insts) > 4).insts[-2]
+    for inst, direction in ((last, "Backward"), (blocks[0].insts[0], "Forward")):
+        document.select(of_inst(inst))
+        yield "select"
+        yield from do(f"{direction} Slice", "Step", "Step Back", "List Uses", "Clear Highlights")
+    window.navigation.find("add")
+    yield "search"
+    yield from do(*(f"{panel.title} Panel" for panel in bench.panels), "IR Panel")
+    yield from do("Clear Highlights", "Next Rewrite", "Next Rewrite", "Dark Theme", "Dark Theme")
+    yield from do("Edit IR at This Step…")
+    while (form := window.findChild(TextForm)).editor.isReadOnly():
+        yield "Edit IR at This Step…"
+    form.accept()
+    yield "apply the edit"
+    yield from do("Drop Pipeline and IR Edits", "Run")
+    window.open([str(FIRST_SAMPLE)])
+    yield "open another"
+
+
 def measure_shader(shader, state):
     import resource
 
@@ -84,27 +123,47 @@ def measure_shader(shader, state):
     window = app.open_window([shader], Experiment("", state_file=Path(state)), size=SIZE)
     pulse, bench = Pulse(), window.bench
     document, view = bench.document, bench.flow.graph.view
-    pulse.wait_until(lambda: view.scene.graph.blocks or bench.banner.is_error)
-    assert not bench.banner.is_error, bench.banner.label.text()
-    view.repaint()
-    first_graph = time.time() - float(os.environ[STARTED])
-    pulse.wait_until(lambda: not window.busy and not window.preparing)
 
+    def painted(wanted):
+        pulse.wait_until(lambda: wanted(view.scene.graph) or bench.banner.is_error)
+        assert not bench.banner.is_error, bench.banner.label.text()
+        view.repaint()
+        return time.time() - float(os.environ[STARTED])
+
+    def settled():
+        return not window.busy and not window.preparing
+
+    first_graph = painted(lambda graph: graph.blocks)
+    first_ir_graph = painted(lambda graph: graph.language == "ir")
+    pulse.wait_until(settled)
+
+    pulse.doing = "step"
     steps = [
         pulse.timed(lambda n=n: document.go_to(Position(n)), window.docks, lambda: window.busy)
         for n in reversed(range(document.shown.timeline.last))
     ]
     pulse.timed(lambda: document.go_to(Position(2)), window.docks, lambda: window.busy)
+    pulse.doing = "frame"
     code, bar = bench.ir.view.viewport(), bench.ir.view.verticalScrollBar()
     scroll = mean(pulse.timed(lambda: bar.setValue(bar.value() + 3), code) for _ in range(FRAMES))
     frame = max(scroll, *graph_frames(pulse, view))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+
+    pulse.doing, end = "idle", time.monotonic() + IDLE_SECONDS
+    pulse.wait_until(lambda: time.monotonic() > end)
+    pulse.timed(lambda: document.go_to(Position(6)), window.docks, lambda: window.busy)
+    for pulse.doing in actions(window):
+        pulse.wait_until(settled)
+        pulse.wait_until(settled)  # Another turn of the loop, for what is still to be painted.
+        assert not bench.banner.is_error, bench.banner.label.text()
     window.close()
     return {
         "first_graph": first_graph,
+        "first_ir_graph": first_ir_graph,
         "step": mean(steps),
         "frame": frame,
-        "stall": pulse.longest,
+        "stall": max(pulse.stalls.values()),
+        "stalls": pulse.stalls,
         "memory": peak / (2**20 if sys.platform == "darwin" else 2**10),
     }
 
@@ -122,9 +181,9 @@ def measure_graph(path):
     content = json.loads(Path(path).read_text())
     Graphs.build = lambda *_: with_loops(graph_of(content["edges"], len(content["sizes"])))
     translation = SimpleNamespace(shader=SimpleNamespace(name=path), pending=[], steps=[])
-    app.start()
+    app.start().setStyle("Fusion")
     panel = GraphPanel()
-    Collector(panel, lambda: panel.busy)
+    Collector(panel, lambda: panel.busy, lambda: False)
     panel.resize(*SIZE)
     panel.show()
     pulse = Pulse()
@@ -132,7 +191,7 @@ def measure_graph(path):
     assert len(panel.view.scene.graph.blocks) == len(content["sizes"]), panel.view.message
     frame = max(graph_frames(pulse, panel.view))
     panel.shutdown()
-    return {"stall": pulse.longest, "frame": frame}
+    return {"stall": max(pulse.stalls.values()), "frame": frame}
 
 
 def main(arguments):
@@ -141,7 +200,7 @@ def main(arguments):
         command = [sys.executable, "-m", __spec__.name, *arguments]
         return subprocess.run(command, env=environment, check=False).returncode
     measure = measure_graph if len(arguments) == 1 else measure_shader
-    print(json.dumps({key: round(value, 4) for key, value in measure(*arguments).items()}))
+    print(json.dumps(measure(*arguments)))
     return 0
 
 

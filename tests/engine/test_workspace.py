@@ -6,6 +6,7 @@ import pytest
 
 from explorer.engine.breakpoints import Breakpoints
 from explorer.engine.experiment import Experiment, IrEdit, Slot
+from explorer.engine.plugins import bundled_plugins
 from explorer.engine.selection import Selection, at
 from explorer.engine.settings import Settings
 from explorer.engine.workspace import Bookmark, Workspace, load_workspace, save_workspace
@@ -53,12 +54,41 @@ def test_a_workspace_sent_alone_unpacks_its_shader_inside_the_spare_folder(saved
     assert shader.is_relative_to(tmp_path / "spare") and shader.read_bytes() == b"code"
 
 
+@pytest.mark.parametrize("lost", ["Code/a.bin", "Full/a.bin"])
+def test_all_of_a_shaders_files_come_back_in_their_places_if_one_is_lost(tmp_path, lost):
+    code, full = (write(tmp_path, f"d/{name}/a.bin", name) for name in ("Code", "Full"))
+    assert save_workspace(Workspace(Experiment(str(code)), files={full}), tmp_path / "w.sxw")
+    assert load_workspace(tmp_path / "w.sxw", tmp_path / "spare").experiment.path.samefile(code)
+    (tmp_path / "d" / lost).unlink()
+    shader = load_workspace(tmp_path / "w.sxw", tmp_path / "spare").experiment.path
+    assert (shader.read_text(), (shader.parents[1] / "Full/a.bin").read_text()) == ("Code", "Full")
+
+
+def test_large_files_are_only_named(tmp_path):
+    cache = write(tmp_path, "cache.bin", bytes(5 << 20))
+    assert not save_workspace(Workspace(Experiment(f"{cache}#1")), tmp_path / "w.sxw")
+    assert load_workspace(tmp_path / "w.sxw", tmp_path).experiment.path.samefile(cache)
+
+
+@pytest.mark.parametrize("plugin", [Path("faulty-shift"), bundled_plugins()["faulty_shift"]])
+def test_a_bundled_plugin_is_found_by_its_name(tmp_path, plugin):
+    path = tmp_path / "w.sxw"
+    save_workspace(Workspace(Experiment("a.bin", Settings(plugins=(plugin,)))), path)
+    assert json.loads(path.read_text())["plugins"] == ["faulty_shift"]
+    (found,) = load_workspace(path, tmp_path).experiment.settings.plugins
+    assert found.name == "faulty_shift.py" and found.is_file()
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
         ({"version": 2, "unheard_of": 1}, "version 2"),
         ({"stage": "mesh"}, "stage"),
-        ({"copy": "?"}, "copy"),
+        ({"copies": {"shader": "a", "files": [{"name": "a", "data": "?"}]}}, "base64"),
+        *(
+            ({"copies": {"shader": "a", "files": [{"name": name, "data": ""}]}}, "inside")
+            for name in ("../a", "b/../../a", "/a", "..\\a", "C:a", "")
+        ),
         ({"bookmarks": [{"note": 3}]}, "bookmarks"),
         ({"state": {"user_data": "x"}}, "user_data"),
     ],

@@ -90,6 +90,38 @@ def test_edited_ir_becomes_a_step_and_a_mistake_is_shown_at_its_line(user):
     assert ["c[0][0x690]", "texture"] in [row[1:3] for row in user.rows(user.bench.descriptors)]
 
 
+def test_a_long_text_is_edited_whole_and_opens_at_the_selection(user, monkeypatch):
+    monkeypatch.setattr("explorer.ui.dialogs.text.PIECE", 50)
+    user.click_line(user.bench.ir, "= sample")
+    user.do("Edit IR at This Step…")
+    editor = user.form.editor
+    user.wait(lambda: not editor.isReadOnly())
+    assert "= sample" in editor.textCursor().block().text()
+    user.answer()
+    assert user.step == "edit" and not user.document.shown.alignment.differs
+
+
+def test_changes_are_undone_one_at_a_time(user):
+    user.go("storage-buffers")
+    user.do("Switch Pass On or Off")
+    user.do("Drop Pipeline and IR Edits")
+    user.do("Load State…", "no such file.json")
+    user.do("Undo Change")
+    assert user.steps["storage-buffers"] == "⊘"
+    user.do("Undo Change")
+    assert "⊘" not in user.steps.values()
+    user.do("Undo Change")
+    assert "no change" in user.status
+
+
+def test_a_change_survives_another_and_a_reload_that_come_before_it_is_translated(user):
+    user.go("perspective")
+    for command in ("Switch Pass On or Off", "Drop State", "Reload"):
+        user.window.commands[command].trigger()
+    user.settle()
+    assert user.steps["perspective"] == "⊘" and "no state" in user.window.status.about.text()
+
+
 def test_the_state_is_edited_dropped_and_loaded_and_its_file_is_not_written(user, tmp_path):
     path = tmp_path / "state.json"
     original = path.read_bytes()

@@ -139,6 +139,15 @@ def test_a_file_that_changes_reloads_at_the_same_step_and_a_broken_one_does_not(
     assert not user.banner
 
 
+def test_a_large_shader_shows_its_lifted_graph_first(new_user, shader, monkeypatch):
+    monkeypatch.setattr("explorer.ui.document.QUICK_SIZE", 0)
+    user, titles = new_user(), []
+    graph = user.bench.flow.graph
+    graph.settled.connect(lambda: titles.append(graph.view.scene.graph.title))
+    user.open(shader)
+    assert titles == ["material.dksh after lift", "material.dksh after structure"]
+
+
 def test_reload_translates_anew(user):
     before = user.document.shown.translation
     user.do("Reload")

@@ -47,6 +47,15 @@ def test_a_values_history_names_each_pass_and_leads_into_it(user):
     assert user.step == "storage-buffers" and user.document.shown.position.rewrite is not None
 
 
+def test_a_link_into_a_shader_that_has_just_been_replaced_does_nothing(user):
+    user.click_line(user.bench.ir, "%16 = load_buffer")
+    browser = user.bench.inspector.browser
+    link = browser.document().find("storage-buffers").charFormat().anchorHref()
+    user.document.opened.connect(lambda: browser.anchorClicked.emit(link))
+    user.open(SAMPLES / "ps4_two_sources.bin", step="ssa")
+    assert (user.step, user.selected, user.document.trail.behind) == ("ssa", "", [])
+
+
 def test_a_removed_value_says_which_pass_removed_it(user):
     user.go("ssa")
     user.click_line(user.bench.ir, "%4 = copy")
@@ -189,5 +198,9 @@ def test_bookmarks_and_notes_show_in_the_code_and_lead_back(user):
     user.do("Clear Highlights")
     user.click_row(user.bench.bookmarks, "black on level 3")
     assert (user.step, user.selected) == ("textures", "%19")
+    user.do("Bookmark")
+    assert "has a note" in user.status
+    user.do("Note…")
+    user.answer("")
     user.do("Bookmark")
     assert user.rows(user.bench.bookmarks) == []

@@ -3,6 +3,8 @@ import shutil
 import pytest
 
 from explorer.resources import SAMPLES
+from tests.loaders import builders
+from tests.loaders.builders import words, write
 
 
 def add_note(user, text="a note"):
@@ -52,6 +54,28 @@ def test_a_workspace_brings_everything_back_even_without_the_shaders_file(
     assert other.rows(other.bench.descriptors)[0][4] == "0x10000"
 
 
+def test_a_workspace_brings_back_the_fetch_shader(new_user, tmp_path):
+    fetch = write(tmp_path, "dumps/a.fetch.bin", words(0xBE802000))
+    user = new_user()
+    user.open(write(tmp_path, "dumps/a.bin", builders.GCN))
+    user.do("Save Workspace", tmp_path / "bug.sxw")
+    shutil.rmtree(fetch.parent)
+    other = new_user()
+    other.do("Open…", tmp_path / "bug.sxw")
+    assert other.document.shown.translation.shader.companions == {"fetch": words(0xBE802000)}
+
+
+def test_unsaved_notes_are_offered_when_a_workspace_of_the_same_shader_replaces_them(
+    user, tmp_path
+):
+    user.do("Save Workspace", tmp_path / "bug.sxw")
+    add_note(user)
+    user.open(tmp_path / "bug.sxw")
+    assert notes(user) == []
+    user.take("Restore", user.bench.recovery_banner)
+    assert notes(user) == ["a note"] and not is_offered_recovery(user)
+
+
 def test_a_bad_workspace_leaves_the_shader_open(user, tmp_path):
     (tmp_path / "new.sxw").write_text('{"version": 99, "shader": "a.dksh"}')
     user.open(tmp_path / "new.sxw")
@@ -70,6 +94,8 @@ def test_a_workspaces_plugins_run_only_when_allowed(user, new_user, tmp_path):
     other.open(tmp_path / "bug.sxw")
     other.take("Open without")
     assert other.shader == "material.dksh" and not ran.exists()
+    other.do("Save Workspace", tmp_path / "bare.sxw")
+    assert "mine.py" in (tmp_path / "bug.sxw").read_text()
     other.open(tmp_path / "bug.sxw")
     other.take("Run the Plugins")
     assert ran.exists()

@@ -1,6 +1,5 @@
 """Changing the pipeline, the IR, the state or the profiles, and translating again."""
 
-import json
 import re
 from functools import partial
 from pathlib import Path
@@ -10,9 +9,10 @@ from PySide6.QtWidgets import QApplication
 
 from explorer.engine.experiment import Experiment, IrEdit, Slot, edited_program, slots_of
 from explorer.engine.plugins import bundled_plugins
+from explorer.engine.state_text import state_text
 from explorer.guest.profiles import DRIVERS, Host
 from explorer.guest.state import State
-from explorer.guest.state_file import parse_state, state_to_json
+from explorer.guest.state_file import parse_state
 from explorer.ir.program import Isa, Stage
 from explorer.ir.text.printer import format_program
 from explorer.ui.dialogs.choices import Setting, Switch, ask_settings
@@ -23,7 +23,6 @@ from explorer.ui.document import Frame
 from explorer.ui.jobs import explanation
 from explorer.ui.workbench import Workbench
 
-_HEX = ("address", "handle", "user_data", "registers", "copy_registers")
 _JSON = "JSON (*.json);;All files (*)"
 
 
@@ -31,13 +30,27 @@ class Experiments:
     def __init__(self, bench: Workbench) -> None:
         self._bench = bench
         self._document = bench.document
+        self._earlier: list[Experiment] = []
+        bench.document.leaving.connect(self._earlier.clear)
 
     @property
     def _experiment(self) -> Experiment:
-        return self._document.shown.experiment
+        return self._document.experiment
 
     def _change(self, **changes: Any) -> None:
-        self._document.retranslate(self._experiment.changed(**changes))
+        self._try(self._experiment.changed(**changes))
+
+    def _try(self, experiment: Experiment, step: str | None = None) -> None:
+        self._earlier.append(self._experiment)
+        self._document.retranslate(experiment, step)
+
+    def undo(self) -> None:
+        """A change that was refused, or changed nothing, does not count."""
+        while self._earlier:
+            if (earlier := self._earlier.pop()) != self._experiment:
+                self._document.retranslate(earlier)
+                return
+        self._bench.say("There is no change to undo.")
 
     def toggle_pass(self) -> None:
         """The pass that is marked in the list, which is the shown step or one that is off."""
@@ -48,8 +61,7 @@ class Experiments:
         slots = list(slots_of(frame.experiment, frame.translation))
         slots[marked] = slot = slots[marked]._replace(on=not slots[marked].on)
         self._bench.passes.hold(marked)
-        changed = frame.experiment.changed(slots=tuple(slots))
-        self._document.retranslate(changed, slot.name if slot.on else None)
+        self._try(self._experiment.changed(slots=tuple(slots)), slot.name if slot.on else None)
         self._bench.say(f"{slot.name} is switched {'on' if slot.on else 'off'}.")
 
     def edit_pipeline(self) -> None:
@@ -77,8 +89,8 @@ class Experiments:
 
         def apply(text: str) -> None:
             def go_on(_: object) -> None:
-                edited = frame.experiment.with_edit(IrEdit(step.name, text), frame.timeline.names)
-                self._document.retranslate(edited, edited.edit_names[-1])
+                edited = self._experiment.with_edit(IrEdit(step.name, text), frame.timeline.names)
+                self._try(edited, edited.edit_names[-1])
                 form.close()
 
             def refuse(error: Exception) -> None:
@@ -97,14 +109,17 @@ class Experiments:
         form.closes_itself = False
         form.finished.connect(lambda _: jobs.cancel("edit"))
         form.open()
-        if selection.value is not None:
-            form.go_to_match(rf"{selection.value!r} = |#{int(selection.value)}\b")
+        if (value := selection.value) is not None and (
+            match := re.search(rf"(?m)^ +({value!r} = |.* #{int(value)}\b)", text)
+        ):
+            form.go_to_line(text.count("\n", 0, match.start()) + 1)
 
     def drop_changes(self) -> None:
         self._change(slots=None, edits=())
+        self._bench.say("Ctrl+Z brings the changes back.")
 
     def edit_state(self) -> None:
-        text = _state_text(self._experiment.settings.state)
+        text = state_text(self._experiment.settings.state)
         hint = 'Every key is optional, as in {"user_data": ["0x1000", 0]}. No file is changed.'
 
         def apply(edited: str) -> None:
@@ -187,22 +202,6 @@ class Experiments:
         frame = self._document.frame
         isa = frame.translation.shader.isa if frame else "maxwell"
         DecodeForm(self._bench.window, isa, QApplication.clipboard().text()).open()
-
-
-def _state_text(state: State) -> str:
-    """A list of numbers on one line, and addresses and registers in hexadecimal."""
-
-    def readable(item: Any, key: str = "") -> Any:
-        if isinstance(item, dict):
-            return {
-                name: readable(each, key if key in _HEX else name) for name, each in item.items()
-            }
-        if isinstance(item, list):
-            return [readable(each, key) for each in item]
-        return hex(item) if key in _HEX and isinstance(item, int) else item
-
-    text = json.dumps(readable(state_to_json(state)), indent=2)
-    return re.sub(r"\[[^][{}]*\]", lambda flat: json.dumps(json.loads(flat[0])), text)
 
 
 def _summary(plugin: Path) -> str:

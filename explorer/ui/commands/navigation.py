@@ -27,7 +27,6 @@ class Navigation:
         self._bench = bench
         self._document = document = bench.document
         self._slice: tuple[Selection, bool] | None = None
-        self._sliced = ""
         bench.flow.graph.activated.connect(lambda _: self.go_to_definition())
         bench.ir.view.activated.connect(self._activate)
         bench.guest.view.activated.connect(lambda _: bench.ir.wanted.emit())
@@ -35,6 +34,7 @@ class Navigation:
             panel.view.activated.connect(lambda _: bench.ir.wanted.emit())
         bench.results.chosen.connect(self._show_code)
         document.moved.connect(self._update_slice)
+        document.leaving.connect(self._drop_slice)
 
     def back(self) -> None:
         self._revisit(self._document.trail.back(self._document.here))
@@ -158,10 +158,7 @@ class Navigation:
     def slice(self, forward: bool) -> None:
         document = self._document
         if document.selection.insts_in(document.shown.program):
-            self._slice, self._sliced = (
-                (document.selection, forward),
-                document.shown.experiment.location,
-            )
+            self._slice = document.selection, forward
             self._update_slice()
         else:
             self._bench.say(_SELECT_FIRST)
@@ -169,9 +166,7 @@ class Navigation:
     def _update_slice(self) -> None:
         """A slice is taken again at each step, from the same instruction."""
         document, frame = self._document, self._document.shown
-        if self._slice is None or self._sliced != frame.experiment.location:
-            self._slice = None
-            document.jobs.cancel("slice")
+        if self._slice is None:
             return
         root, forward = self._slice
 
@@ -189,16 +184,22 @@ class Navigation:
 
         document.jobs.start("slice", "Slicing", work, show)
 
+    def _drop_slice(self) -> None:
+        self._slice = None
+        self._document.jobs.cancel("slice")
+
     def clear_marks(self) -> None:
         document = self._document
-        self._slice = None
-        document.jobs.cancel("slice")
+        self._drop_slice()
         document.keep_only(Marks())
         document.light(Marks())
         document.select(NOTHING)
 
     def toggle_bookmark(self) -> None:
-        self._mark(lambda old, new: None if old else new)
+        if (old := self._bookmark()) and old.note:
+            self._bench.say("This bookmark has a note. Empty that with ; to remove it.")
+        else:
+            self._mark(lambda old, new: None if old else new)
 
     def ask_note(self) -> None:
         def write(note: str) -> None:

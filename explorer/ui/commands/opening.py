@@ -41,15 +41,12 @@ class Opening:
         """What the listed shaders are opened with."""
         self._watcher = QFileSystemWatcher(document)
         self._reload = QTimer(document, singleShot=True, interval=RELOAD_DELAY_MS)
-        self._reload.timeout.connect(self.reload)
+        self._reload.timeout.connect(self._file_changed)
         self._watcher.fileChanged.connect(lambda _: self._reload.start())
         document.opened.connect(self._watch)
+        document.leaving.connect(self._reload.stop)
         document.refused.connect(self._refuse)
         bench.shaders.chosen.connect(self._choose)
-
-    def ask_file(self) -> None:
-        if path := self._bench.ask_file("Open Shader"):
-            self.open_paths([str(path)])
 
     def ask_folder(self) -> None:
         if path := self._bench.ask_folder("Open Folder"):
@@ -109,7 +106,7 @@ class Opening:
 
     def reload(self) -> None:
         self._watch()
-        self._document.retranslate(self._document.shown.experiment)
+        self._document.retranslate(self._document.experiment)
 
     def offer_siblings(self) -> None:
         experiment = self._document.shown.experiment
@@ -133,6 +130,12 @@ class Opening:
         if frame is None or location != frame.experiment.location:
             self._bench.banner.hide()
             self.open(self.listed_experiment(location), None)
+
+    def _file_changed(self) -> None:
+        if self._document.is_opening:
+            self._reload.start()
+        else:
+            self.reload()
 
     def _watch(self) -> None:
         """A file that is saved by replacing it drops out of the watcher, so all are added anew."""
@@ -177,7 +180,7 @@ class Opening:
         return offers
 
     def _use_state(self, path: Path) -> None:
-        self._document.retranslate(self._document.shown.experiment._replace(state_file=path))
+        self._document.retranslate(self._document.experiment._replace(state_file=path))
 
     def _show_sibling(self, sibling: Sibling) -> None:
         if sibling.opens:
@@ -185,7 +188,7 @@ class Opening:
             return
 
         def read(job: Job) -> str:
-            with Path(sibling.location).open(errors="replace") as stream:
+            with Path(sibling.location).open(encoding="utf-8", errors="replace") as stream:
                 return stream.read(_LONGEST_TEXT)
 
         def show(text: str) -> None:

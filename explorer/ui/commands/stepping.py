@@ -31,7 +31,7 @@ class Stepping:
         """Translate anew, and run no pass until it is stepped to."""
         document = self._document
         timeline = document.shown.timeline
-        document.retranslate(document.shown.experiment, timeline.name_of(timeline.first), False)
+        document.retranslate(document.experiment, timeline.name_of(timeline.first), False)
 
     def step(self, direction: int) -> None:
         """From inside a pass, forward is its end and back is the step before it."""

@@ -15,6 +15,7 @@ from explorer.ui.workbench import Workbench
 
 AUTOSAVE_DELAY_MS = 2000
 _WORKSPACES = {SUFFIX: "Workspace"}
+_NO_COPIES = ". It holds no copy of the shader's files: they are too large, or gone."
 
 
 class _Saved(NamedTuple):
@@ -48,22 +49,35 @@ class Workspaces:
         def show(workspace: Workspace) -> None:
             experiment = workspace.experiment
             workspace = workspace._replace(step=step or workspace.step)
-            self._saved[experiment.location] = _Saved(path, workspace.typed)
+            saved = {experiment.location: _Saved(path, workspace.typed)}
+            whole = partial(self._show, workspace, partial(self._saved.update, saved))
             if plugins := experiment.settings.plugins:
                 bare = workspace._replace(
                     experiment=experiment.changed(plugins=(), slots=None, edits=()), step=None
                 )
                 offers = {
-                    "Run the Plugins": partial(self._document.open, workspace),
-                    "Open without Them": partial(self._document.open, bare),
+                    "Run the Plugins": whole,
+                    "Open without Them": partial(self._show, bare),
                 }
                 self._bench.banner.offer(
                     f"{path.name} loads {', '.join(map(str, plugins))}.", offers
                 )
             else:
-                self._document.open(workspace)
+                whole()
 
         self._load(path, show)
+
+    def _show(self, workspace: Workspace, then: Callable[[], object] = lambda: None) -> None:
+        """Unsaved work on the same shader is offered, and Save forgets the file that it went to."""
+
+        def shown() -> None:
+            self._saved.pop(workspace.experiment.location, None)
+            displaced = self._recovery and self._recovery.set_aside(workspace)
+            then()
+            if displaced:
+                self.offer_recovery()
+
+        self._document.open(workspace, shown)
 
     def _load(self, path: Path, show: Callable[[Workspace], object]) -> None:
         self._bench.banner.hide()
@@ -84,13 +98,13 @@ class Workspaces:
     def _save(self, path: Path) -> None:
         frame, workspace = self._document.shown, self._document.workspace
 
-        def work(job: Job) -> None:
+        def work(job: Job) -> bool:
             frame.refuse_overwriting(path)
-            save_workspace(workspace, path)
+            return save_workspace(workspace, path)
 
-        def done(_: None) -> None:
+        def done(has_copies: bool) -> None:
             self._saved[workspace.experiment.location] = _Saved(path, workspace.typed)
-            self._bench.say(f"Saved {path}")
+            self._bench.say(f"Saved {path}{'' if has_copies else _NO_COPIES}")
 
         self._document.jobs.start("save", f"Saving {path.name}", work, done)
 
@@ -104,13 +118,13 @@ class Workspaces:
             self.offer_recovery()
 
         def restore(workspace: Workspace) -> None:
-            self._document.open(workspace, discard)
+            self._show(workspace, discard)
 
         offers: dict[str, Callable[[], object]] = {
             "Restore": partial(self._load, path, restore),
             "Discard": discard,
         }
-        message = f"An earlier window left unsaved work on {shader_name(path)}."
+        message = f"There is unsaved work on {shader_name(path)} from earlier."
         self._bench.recovery_banner.offer(message, offers)
 
     def close(self) -> None:
@@ -132,11 +146,8 @@ class Workspaces:
         self._document.jobs.cancel("autosave")
         workspace = self._document.workspace
         saved = self._saved.get(workspace.experiment.location)
-        if (
-            self._recovery
-            and any(workspace.typed)
-            and not (saved and saved.typed == workspace.typed)
-        ):
+        unsaved = any(workspace.typed) and not (saved and saved.typed == workspace.typed)
+        if self._recovery and unsaved:
             self._recovery.keep(workspace)
         elif self._recovery:
             self._recovery.drop(workspace)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QColor, QSyntaxHighlighter, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
@@ -10,8 +11,8 @@ from explorer.syntax.rules import spans
 from explorer.ui import theme
 from explorer.ui.dialogs.form import Form
 
-_LONGEST_COLOURED = 100_000
-"""Qt colours a whole document at once, which stalls on a longer one."""
+PIECE = 100_000
+"""Qt takes in this many characters without a stall. A longer text goes in by pieces, uncoloured."""
 _LINE_NUMBER = re.compile(r":(\d+):|\bline (\d+)")
 
 
@@ -27,14 +28,12 @@ class _Highlighter(QSyntaxHighlighter):
             start += len(piece)
 
 
-def code_editor(text: str = "", language: str = "") -> QPlainTextEdit:
+def code_editor(text: str) -> QPlainTextEdit:
     editor = QPlainTextEdit()
     editor.setFont(theme.monospace_font())
     editor.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
     editor.setTabChangesFocus(True)
     editor.setPlainText(text)
-    if language and len(text) <= _LONGEST_COLOURED:
-        _Highlighter(editor.document(), language)
     return editor
 
 
@@ -48,23 +47,35 @@ class TextForm(Form):
         language: str = "",
         apply: Callable[[str], object] | None = None,
     ) -> None:
-        self.editor = editor = code_editor(text, language)
-        editor.setReadOnly(apply is None)
-        applied = None if apply is None else lambda: apply(editor.toPlainText())
+        self.editor = editor = code_editor("")
+        self._rest, self._line, self._editable = text, 1, apply is not None
+        applied = None if apply is None else lambda: apply(editor.toPlainText() + self._rest)
         super().__init__(parent, title, hint, editor, applied)
         self.resize(820, 560)
+        self._take_piece()
+        if language and not self._rest:
+            _Highlighter(editor.document(), language)
 
     def go_to_line(self, number: int) -> None:
+        self._line = number
         block = self.editor.document().findBlockByNumber(number - 1)
         if block.isValid():
             self.editor.setTextCursor(QTextCursor(block))
             self.editor.centerCursor()
             self.editor.setFocus()
 
-    def go_to_match(self, pattern: str) -> None:
-        text = self.editor.toPlainText()
-        if match := re.search(pattern, text):
-            self.go_to_line(text.count("\n", 0, match.start()) + 1)
+    def _take_piece(self) -> None:
+        self.editor.setUndoRedoEnabled(False)
+        end = QTextCursor(self.editor.document())
+        end.movePosition(QTextCursor.MoveOperation.End)
+        end.insertText(self._rest[:PIECE])
+        self._rest = self._rest[PIECE:]
+        self.editor.setReadOnly(bool(self._rest) or not self._editable)
+        if self._rest:
+            QTimer.singleShot(1, self, self._take_piece)
+        else:
+            self.editor.setUndoRedoEnabled(True)
+            self.go_to_line(self._line)
 
     def refuse(self, problem: str) -> None:
         super().refuse(problem)

@@ -1,16 +1,17 @@
 """Paints a scene that is too small to read, in a few calls however many blocks it has."""
 
 from collections import defaultdict
-from itertools import compress, count, pairwise
+from itertools import pairwise
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from explorer.graph.drawing import LINE_SIGNS, LOOP_OPACITY, Look, edge_stroke, mark_colours
 from explorer.graph.geometry import Rect
+from explorer.graph.metrics import line_top
 from explorer.graph.model import Edge, Focus, Mark
 from explorer.graph.qt_canvas import qt_rect
-from explorer.graph.scene import Scene, Spot
+from explorer.graph.scene import Scene
 
 MAX_EDGES = 1500
 """With more in view, an edge is shorter than a pixel or lost among the others."""
@@ -74,12 +75,13 @@ class Overview:
         if focus in self._holding:
             return self._holding[focus]
         blocks = enumerate(self.scene.graph.blocks if focus else ())
-        found = ((n, list(compress(count(), map(focus.holds, b.lines)))) for n, b in blocks)
+        found = ((n, focus.among(block.lines)) for n, block in blocks)
         return {block: lines for block, lines in found if lines}
 
     def _span(self, block: int, lines: list[int]) -> QRectF:
-        first, last = (self.scene.spot_rect(Spot(block, lines[n])) for n in (0, -1))
-        return qt_rect(first._replace(bottom=last.bottom))
+        left, top, right, _ = self.scene.layout.blocks[block]
+        start, end = line_top(lines[0]), line_top(lines[-1] + 1)
+        return QRectF(left, top + start, right - left, end - start)
 
     def _paint_loops(self, painter: QPainter, look: Look, area: Rect) -> None:
         tint = QColor(look.palette.back_edge)

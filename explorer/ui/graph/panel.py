@@ -77,6 +77,10 @@ class GraphPanel(QWidget):
     def preparing(self) -> bool:
         return self._worker.preparing
 
+    def wait_for_layout(self) -> None:
+        """For other threads, which would otherwise share the interpreter with it."""
+        self._worker.wait()
+
     def preview(self, guest: Scene) -> None:
         """Show the guest's graph of the translation that `show_step` is about to be given."""
         self._preview = guest
@@ -190,7 +194,7 @@ class GraphPanel(QWidget):
         if self.kind.is_slice and focus.values:
             self.set_kind(self.kind)
         elif self._folds:
-            holding = (block for block in self._whole.blocks if any(map(focus.holds, block.lines)))
+            holding = (block for block in self._whole.blocks if focus.among(block.lines))
             if block := next(holding, None):
                 self._set_folds(self._folds - keys_hiding(self._whole, block))
                 self._reveal_selection()

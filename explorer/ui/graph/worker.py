@@ -1,7 +1,8 @@
 """Builds, lays out and exports graphs off the UI thread."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -14,9 +15,11 @@ from explorer.graph.model import Graph
 from explorer.graph.scene import Scene, arrange, rearrange
 from explorer.graph.subjects import Graphs, Subject
 from explorer.ir.diagnostics import InputError
+from explorer.ui.collector import let_go
 from explorer.ui.jobs import explanation
 
 KEPT_SCENES = 64
+LONGEST_WAIT_SECONDS = 2
 
 
 class Order(NamedTuple):
@@ -52,6 +55,7 @@ class SceneWorker(QObject):
         self._wanted: Order | None = None
         self._latest: Scene | None = None
         self._last: Future[None] | None = None
+        self._urgent: Future[None] | None = None
         self._made.connect(self._receive)
 
     @property
@@ -64,13 +68,22 @@ class SceneWorker(QObject):
 
     def request(self, order: Order, likely_next: Sequence[Order] = ()) -> None:
         self.cancel()
-        self._kept = {key: kept for key, kept in self._kept.items() if key.graphs is order.graphs}
+        outdated = [key for key in self._kept if key.graphs is not order.graphs]
+        let_go(outdated, map(self._kept.pop, outdated))
         self._wanted = order
         if order in self._kept:
             self._receive(self._serial, order, self._kept.pop(order))
         for each in (order, *likely_next[: KEPT_SCENES - 1]):
             if each not in self._kept:
                 self._last = self._scenes.submit(self._make, self._serial, each)
+                if each is order and not order.by_graphviz:
+                    self._urgent = self._last
+
+    def wait(self) -> None:
+        """Until the latest order is made, unless Graphviz makes it in another process."""
+        with suppress(TimeoutError, CancelledError):
+            if self._urgent:
+                self._urgent.result(LONGEST_WAIT_SECONDS)
 
     def keep(self, order: Order, result: Result) -> None:
         self._kept[order] = result

@@ -1,7 +1,7 @@
 """The IR before and after a step, side by side and aligned by identity."""
 
 from explorer.engine import diff
-from explorer.engine.alignment import Alignment, Folding, roomiest_context
+from explorer.engine.alignment import Folding, roomiest_context
 from explorer.engine.search import line_at
 from explorer.engine.selection import Selection, at, of_block, of_inst
 from explorer.ir.program import Block, Inst
@@ -50,8 +50,9 @@ class IrPanel(CodePanel):
         held = anchor and alignment.line_of(anchor[0])
         chosen = alignment.line_of(self.document.selection)
         self._opened = {line for line in (held, chosen) if line is not None}
-        self._lit = alignment.lines_of(self.document.lit.values | self.document.slice.values)
-        self._context = roomiest_context(alignment.marks, self._opened | self._lit, self.view.page)
+        self._lit = alignment.lines_of(self.document.lit.values)
+        self._opened |= self._lit | alignment.lines_of(self.document.slice.values)
+        self._context = roomiest_context(alignment.marks, self._opened, self.view.page)
         self._fold()
         if anchor and held is not None:
             self.view.verticalScrollBar().setValue(self._folding.row_of(held) - anchor[1])
@@ -215,13 +216,10 @@ class IrPanel(CodePanel):
         location = self.document.shown.experiment.location
         return self.view.count > 0 and self._frame.experiment.location == location
 
-    def _folds_now(self, alignment: Alignment) -> bool:
-        return self.folds and alignment.differs
-
     def _fold(self) -> None:
         alignment = self._frame.alignment
-        marks = alignment.marks if self._folds_now(alignment) else "*" * len(alignment.marks)
-        self._folding = Folding(marks, self._opened | self._lit, self._context)
+        marks = alignment.marks if self.folds and alignment.differs else "*" * len(alignment.marks)
+        self._folding = Folding(marks, self._opened, self._context)
         lines = self._frame.translation.listing.lines
         gutter = len(f"{lines[-1].address:04x}") if lines else 4
         self.view.set_rows(len(self._folding), Columns(self._titles(), gutter))

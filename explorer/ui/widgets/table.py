@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import Generic, NamedTuple, TypeVar
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QRect, Qt
-from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, Qt
+from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent, QStandardItemModel
 from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableView
 
 from explorer.ui import theme
@@ -40,26 +40,17 @@ def as_text(cell: str | Text) -> Text:
     return Text(cell) if isinstance(cell, str) else cell
 
 
-class _Model(QAbstractTableModel):
+class _Model(QStandardItemModel):
+    """Qt keeps the shape, which it asks for thousands of times, and no items."""
+
     def __init__(self, columns: Sequence[Column], cells: Callable[[int], Cells]) -> None:
         super().__init__()
         self.columns = columns
-        self.count = 0
         self.cells = lru_cache(256)(lambda row: [as_text(cell) for cell in cells(row)])
         self.code_font = theme.monospace_font()
-
-    def rowCount(self, parent: _Index | None = None) -> int:
-        return self.count
-
-    def columnCount(self, parent: _Index | None = None) -> int:
-        return len(self.columns)
-
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> object:
-        if orientation is Qt.Orientation.Vertical:
-            return None
-        if role == _Role.TextAlignmentRole:
-            return _alignment(self.columns[section])
-        return self.columns[section].title if role == _Role.DisplayRole else None
+        self.setHorizontalHeaderLabels([column.title for column in columns])
+        for index, side in enumerate(map(_alignment, columns)):
+            self.setHeaderData(index, Qt.Orientation.Horizontal, side, _Role.TextAlignmentRole)
 
     def data(self, index: _Index, role: int = 0) -> object:
         """For tooltips and screen readers. The table paints its rows without it."""
@@ -96,6 +87,7 @@ class Table(QTableView, Generic[Item]):
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setShowGrid(False)
         self.setWordWrap(False)
+        self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         self.setTabKeyNavigation(False)
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
@@ -115,16 +107,11 @@ class Table(QTableView, Generic[Item]):
 
     def show_items(self, items: Sequence[Item], message: str = "") -> None:
         """`message` is shown when there are none. The scroll position is kept."""
+        self.mark(None)
         self.items, self.message = items, message
         self._model.cells.cache_clear()
-        self.mark(None)
-        if len(items) != self._model.count:
-            scroll = self.verticalScrollBar().value()
-            self._model.beginResetModel()
-            self._model.count = len(items)
-            self._model.endResetModel()
-            self.updateGeometries()
-            self.verticalScrollBar().setValue(scroll)
+        self._model.setRowCount(len(items))
+        self.updateGeometries()
         self._fit_columns()
         self.viewport().update()
 

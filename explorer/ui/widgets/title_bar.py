@@ -1,8 +1,8 @@
 """A dock's title. Qt's own cannot be hidden, and its buttons vanish on a dark ground."""
 
-from PySide6.QtCore import QRect, QSize, Qt
+from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QDockWidget, QWidget
+from PySide6.QtWidgets import QDockWidget, QVBoxLayout, QWidget
 
 from explorer.ui import theme
 
@@ -15,24 +15,17 @@ class TitleBar(QWidget):
     def __init__(self, dock: QDockWidget) -> None:
         super().__init__(dock)
         self._dock = dock
-        self._collapsed = False
-        self._height = self.fontMetrics().height() + 10
+        # Qt asks for the size thousands of times, so a layout answers, which needs no Python.
+        self._room = QVBoxLayout(self)
+        self.collapse(False)
         dock.windowTitleChanged.connect(lambda _: self.update())
 
     def collapse(self, collapsed: bool) -> None:
-        if collapsed != self._collapsed:
-            self._collapsed = collapsed
-            self.updateGeometry()
+        self._room.setContentsMargins(0, 0 if collapsed else self.fontMetrics().height() + 10, 0, 0)
 
     @property
     def close_button(self) -> QRect:
         return QRect(self.width() - self.height(), 0, self.height(), self.height())
-
-    def sizeHint(self) -> QSize:
-        return QSize(0, 0 if self._collapsed else self._height)
-
-    def minimumSizeHint(self) -> QSize:
-        return self.sizeHint()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         palette, title = theme.current(), self._dock.windowTitle()
