@@ -10,6 +10,7 @@ from explorer.engine.translation import Translation
 from explorer.execute.interpreter import interpret
 from explorer.guest.shader import Shader
 from explorer.guest.state import Region, State
+from explorer.loaders.listing import Listed
 from tests.frontends.gcn.assembler import assemble
 from tests.frontends.gcn.running import INPUT, MODE, OUTPUT, f32, pack, unpack, v_sharp
 
@@ -80,7 +81,9 @@ def test_a_batch_groups_the_shaders_that_lack_the_same_opcode(tmp_path):
     paths = [tmp_path / f"cs_0x{number}_0.bin" for number in range(len(lacking))]
     for path, source in zip(paths, lacking, strict=True):
         path.write_bytes(assemble(f"{source}; v_mov_b32 v5, 1; {STORE}"))
-    results = [examine(str(path), Settings(), load_plugins(())) for path in paths]
+    results = [
+        examine(Listed(str(path), path.name), Settings(), load_plugins(())) for path in paths
+    ]
     assert [result.status for result in results] == ["error", "error", "error", "ok"]
     groups = [
         (cause, names) for cause, names in group_by_cause(results) if cause.severity == "error"
