@@ -14,8 +14,7 @@ def bypass(editor: Editor, way: Sequence[Inst], source: Operand, reason: str) ->
     reload = way[0]
     for listed in dict.fromkeys(editor.before.users.get(reload.id, ())):
         if user := editor.get(listed.id):
-            args = tuple(source if each == reload.id else each for each in user.args)
-            editor.update(having_come(user.with_args(args), source, way), reason)
+            editor.update(having_come(user, source, way), "it remembers the spill, for traces")
     editor.replace(reload, source, reason)
 
 

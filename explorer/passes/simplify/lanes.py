@@ -1,4 +1,4 @@
-"""Constant lane masks, shuffles that stay within a quad, and the derivatives that are made of them."""
+"""Constant lane masks, shuffles that stay within a quad, and derivatives made of those."""
 
 from collections.abc import Sequence
 

@@ -230,13 +230,31 @@ LOOP_END = "s_add_u32 s12, s12, 1; s_cmp_le_u32 s12, s6; s_cbranch_scc1 top"
         + "".join(f"v_readfirstlane_b32 s{n}, v{n};" for n in range(8, 12))
         + f"v_cmp_eq_u32 vcc, s8, v8; s_and_saveexec_b64 s[20:21], vcc; {STORE};"
         "s_xor_b64 exec, exec, s[20:21]; s_cbranch_execnz top",
+        "s_not_b32 s12, s6; s_lshl_b32 s12, s12, 4; s_add_u32 s12, s12, 64;"
+        f"s_load_dwordx4 s[8:11], s[4:5], s12; {STORE}",
+        "s_mov_b32 s14, 0; outer:; s_mov_b32 s12, 1; s_mov_b32 s13, s14; top:;"
+        f"s_load_dwordx4 s[8:11], s[4:5], s13; {STORE}; s_add_u32 s13, s13, 16; {LOOP_END};"
+        "s_add_u32 s14, s14, 32; s_cmp_le_u32 s14, 32; s_cbranch_scc1 outer",
     ],
-    ids=["index", "offset loop", "pointer loop", "uneven loop", "lane's index", "waterfall"],
+    ids=[
+        *("index", "offset loop", "pointer loop", "uneven loop", "lane's index", "waterfall"),
+        *("index from the end", "nested loops"),
+    ],
 )
 def test_an_array_of_descriptors_is_one_row(source):
     (row,) = rows(traced(source))
     assert row["label"] == "user_data[4:5] -> +0x0 + 0x10 * n"
     assert row["addresses"][:4] == [buffer(n)[0] for n in range(1, 5)]
+
+
+def test_an_array_is_measured_even_if_its_index_starts_before_the_table():
+    (row,) = rows(
+        traced(
+            "s_max_u32 s12, s6, 1; s_lshl_b32 s12, s12, 4; s_add_u32 s12, s12, -16;"
+            f"s_load_dwordx4 s[8:11], s[4:5], s12; {STORE}"
+        )
+    )
+    assert row["addresses"] == [buffer(n)[0] for n in range(1, 5)]
 
 
 def test_a_pointer_that_moves_on_names_each_descriptor_from_its_start():

@@ -37,7 +37,7 @@ def convert_lane_masks(editor: Editor, context: Context) -> None:
                     editor.replace(inst, bits.of(inst.args, inst), reason)
                 else:
                     editor.decline(inst, "the mask is a number that no ballot made")
-            elif inst.op.variant is U64 and not masks.isdisjoint(inst.args):
+            elif inst.op.variant is U64 and not masks.keys().isdisjoint(inst.args):
                 _compare_by_vote(editor, bits, inst)
         _ballot_afresh(editor, bits, masks)
         bits.complete_phis()
@@ -54,9 +54,9 @@ def _vote_at_each_branch(editor: Editor) -> None:
             editor.retarget(vote.branch, reason, ops.BRANCH, (own,), (vote.some, vote.none))
 
 
-def _masks(editor: Editor) -> set[Operand]:
+def _masks(editor: Editor) -> dict[Operand, Inst]:
     """The values that ballots flow into, which tells masks from pointers."""
-    masks: set[Operand] = set()
+    masks: dict[Operand, Inst] = {}
     carriers: dict[Operand, list[Inst]] = {}
     pending = []
     for inst in editor.before:
@@ -67,19 +67,19 @@ def _masks(editor: Editor) -> set[Operand]:
                 carriers.setdefault(operand, []).append(inst)
     for inst in pending:
         if inst.id not in masks:
-            masks.add(inst.id)
+            masks[inst.id] = inst
             pending += carriers.get(inst.id, ())
     return masks
 
 
-def _ballot_afresh(editor: Editor, bits: "_Bits", masks: set[Operand]) -> None:
+def _ballot_afresh(editor: Editor, bits: "_Bits", masks: dict[Operand, Inst]) -> None:
     """A mask that is read as a number is made where it is read, so that its history can go."""
     readers = [
         inst
         for inst in editor.walk(ops.FIRST_LANE, ops.LOW32, ops.HIGH32)
         if inst.args[0] in masks and not operands_of(editor, inst.args[0], ops.BALLOT[U64])
     ]
-    pure = _only_of_ballots(editor, masks) if readers else set()
+    pure = _only_of_ballots(masks) if readers else set()
     ballots: dict[tuple[Operand, int], Value] = {}
     for inst in readers:
         if inst.args[0] in pure or (inst.op is ops.FIRST_LANE and bits.can_follow(inst.args)):
@@ -88,22 +88,18 @@ def _ballot_afresh(editor: Editor, bits: "_Bits", masks: set[Operand]) -> None:
             editor.rewrite(inst, "the mask is the ballot of each lane's bit", inst.op, ballots[key])
 
 
-def _only_of_ballots(editor: Editor, masks: set[Operand]) -> set[Operand]:
+def _only_of_ballots(masks: dict[Operand, Inst]) -> set[Operand]:
     """The masks that no number flows into."""
-    program = editor.before
-    mixed = [
-        inst
-        for inst in program.definitions.values()
-        if inst.id in masks
-        and inst.op.base is not ops.BALLOT
-        and any(each not in masks and _constant((each,)) is None for each in ways_of(inst))
-    ]
-    pure = masks - {inst.id for inst in mixed}
-    for inst in mixed:
-        for user in program.users.get(inst.id, ()):
-            if user.id in pure:
-                pure.remove(user.id)
-                mixed.append(user)
+    users: dict[Operand, list[Operand]] = {}
+    for inst in masks.values():
+        for operand in () if inst.op.base is ops.BALLOT else ways_of(inst):
+            users.setdefault(operand, []).append(inst.id)
+    pure = set(masks)
+    mixed = [each for each in users if each not in masks and _constant((each,)) is None]
+    for operand in mixed:
+        reached = pure.intersection(users.get(operand, ()))
+        pure -= reached
+        mixed += reached
     return pure
 
 

@@ -3,8 +3,8 @@
 A formula speaks of one lane, and an atom of the last time that lane computed it.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import reduce
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, reduce
 from typing import NamedTuple
 
 from explorer.ir import opcodes as ops
@@ -283,7 +283,7 @@ class Predicates:
         self._firsts.update((phi.id, first) for phi, first in zip(phis, firsts, strict=True))
         values: list[Formula] = []
         for index, phi in enumerate(phis):
-            guesses = self._guesses.get(phi.id, list(_candidates(index)))
+            guesses = self._guesses.get(phi.id, _candidates(index))
             guesses = self._guesses[phi.id] = [
                 each
                 for each in guesses
@@ -324,7 +324,7 @@ class Predicates:
         return refuted
 
 
-def _candidates(index: int) -> Iterator[_Bound]:
-    yield from _OWN_BOUNDS
-    for sibling in range(max(0, index - _SIBLINGS), index):
-        yield from (bound._replace(sibling=sibling) for bound in _SIBLING_BOUNDS)
+@cache
+def _candidates(index: int) -> tuple[_Bound, ...]:
+    siblings = range(max(0, index - _SIBLINGS), index)
+    return *_OWN_BOUNDS, *(each._replace(sibling=n) for n in siblings for each in _SIBLING_BOUNDS)

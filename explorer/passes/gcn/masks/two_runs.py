@@ -13,7 +13,6 @@ from explorer.ir import opcodes as ops
 from explorer.ir.op import Effect
 from explorer.ir.operands import Operand, Value
 from explorer.ir.program import Inst
-from explorer.ir.types import BUFFER
 from explorer.passes.gcn.masks.diagrams import ALWAYS, NEVER, Formula
 from explorer.passes.gcn.masks.lane_state import (
     DIFFERS,
@@ -35,6 +34,7 @@ _Turn: TypeAlias = tuple[float, int]
 
 _WORK_PER_INSTRUCTION = 30
 _LEAST_WORK = 50_000
+_BUFFER_WRITES = {*ops.STORE_BUFFER.variants, *ops.ATOMIC_BUFFER.variants, ops.STORE_FORMATTED}
 
 
 class Obstacle(Exception):
@@ -269,8 +269,8 @@ class TwoRuns:
 
     @cached_property
     def _written(self) -> set[object]:
-        writes = (inst for inst in self.program if inst.op.effect is Effect.WRITES)
-        return {self._buffer(inst) for inst in writes if inst.op.operands[:1] == (BUFFER,)}
+        insts = self.program.definitions.values()
+        return {self._buffer(inst) for inst in insts if inst.op in _BUFFER_WRITES}
 
     def _impure(self, lane: Lane, inst: Inst, apart: bool) -> None:
         lanes = self.lanes

@@ -10,7 +10,8 @@ from explorer.ir.operands import ZERO, Const, Operand, Value
 from explorer.ir.program import Inst
 from explorer.ir.types import U64
 from explorer.passes.base import Context
-from explorer.passes.gcn.resources.origins import Origins
+from explorer.passes.gcn.resources.explanations import Explanations
+from explorer.passes.gcn.resources.words import Words
 
 _ROWS = (
     Descriptor("flat_buffer", WordsSource("flattened tables", ())),
@@ -29,12 +30,10 @@ def read_through_pages(editor: Editor, context: Context) -> None:
         return
     # With no read left, the page table is there because the flat buffer is.
     flat = [row for row in editor.descriptors if row.kind == "flat_buffer"]
-    origins = Origins(editor)
+    explanations = Explanations(Words(editor))
     uses = tuple(read.id for read in reads) or flat[0].uses
     firsts = {read.origin.addresses: read for read in reversed(reads)}
-    trace = tuple(
-        step for read in reversed(firsts.values()) for step in origins.trace_of_read(read)
-    )
+    trace = tuple(step for read in reversed(firsts.values()) for step in explanations.of_read(read))
     trace = trace or flat[0].trace
     with editor.together():
         missing = [row._replace(uses=uses, trace=trace) for row in _ROWS if row.kind not in kinds]

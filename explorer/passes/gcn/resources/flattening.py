@@ -4,8 +4,9 @@ from explorer.ir import opcodes as ops
 from explorer.ir.descriptors import Descriptor, Expression, WordsSource
 from explorer.ir.editor import Editor
 from explorer.passes.base import Context
+from explorer.passes.gcn.resources.explanations import Explanations
 from explorer.passes.gcn.resources.labels import label
-from explorer.passes.gcn.resources.origins import Origins
+from explorer.passes.gcn.resources.words import Words
 
 
 def flatten_tables(editor: Editor, context: Context) -> None:
@@ -16,22 +17,23 @@ def flatten_tables(editor: Editor, context: Context) -> None:
     reads = list(editor.walk(ops.LOAD_POINTER))
     if not reads:
         return
-    origins = Origins(editor)
-    words = {read.id: origins.words.fixed(read.id) for read in reads}
+    explanations = Explanations(Words(editor))
+    words = {read.id: explanations.words.fixed(read.id) for read in reads}
     needed = _needed(editor, {id for id, word in words.items() if word is not None})
     slots: dict[Expression, int] = {}
     flattened = []
     for read in reads:
         if (word := words[read.id]) is None:
-            editor.decline(read, f"only a run can tell its address: {origins.why_not_fixed(read)}")
+            why = explanations.why_not_fixed(read)
+            editor.decline(read, f"only a run can tell its address: {why}")
         elif read.id in needed:
             flattened.append((read, word, slots.setdefault(word, len(slots))))
+    if not flattened:
+        return
     source = WordsSource("flattened tables", tuple(slots))
     uses = tuple(read.id for read, _, _ in flattened)
     note = "; ".join(f"{4 * slot:#x}: {label([word])}" for word, slot in slots.items())
-    trace = tuple(step for read, *_ in flattened for step in origins.trace_of_read(read))
-    if not flattened:
-        return
+    trace = tuple(step for read, *_ in flattened for step in explanations.of_read(read))
     with editor.together():
         row = Descriptor("flat_buffer", source, note=note, uses=uses, trace=trace)
         number = editor.add_descriptors([row])

@@ -81,6 +81,8 @@ def from_operands(editor: Editor, inst: Inst, part: Callable[[Operand], Linear])
             return part(first).plus(part(second).times(-1))
         case ops.INEG, (value,):
             return part(value).times(-1)
+        case (ops.NOT, (value,)) | (ops.XOR, (value, Const(bits=U32.mask))):
+            return part(value).times(-1).plus(Linear(-1))
         case ops.IMUL, (value, Const(bits=factor)):
             return part(value).times(factor)
         case ops.SHL, (value, Const(bits=count)):

@@ -16,6 +16,7 @@ from explorer.passes.base import Context
 from explorer.passes.gcn.mention import mention
 from explorer.passes.gcn.merges import ends_of_ways, place_beside
 from explorer.passes.gcn.resources import labels
+from explorer.passes.gcn.resources.explanations import Explanations
 from explorer.passes.gcn.resources.linear import Linear
 from explorer.passes.gcn.resources.moves import place_distance, stepping
 from explorer.passes.gcn.resources.origins import Origin, Origins, Place
@@ -146,7 +147,7 @@ class Tracker:
         if key not in self.rows:
             self._numbers[key] = len(self.editor.descriptors) + len(self.rows)
             self.rows[key] = row._replace(
-                trace=self.origins.trace(use, traced.sharp, traced.origin)
+                trace=Explanations(self.origins.words).of_sharp(use, traced.sharp, traced.origin)
             )
         self._uses.setdefault(key, []).append(use.id)
         return self._numbers[key]
@@ -211,7 +212,9 @@ class Tracker:
         for entry in range(most):
             values = [word for each in words if (word := evaluate(each, state, entry)) is not None]
             if len(values) < len(words):
-                break
+                if length:
+                    break
+                continue  # an index such as i - 1 makes the array seem to start before its table
             if not any(values[:2]) and sharp.op is not ops.SAMPLER_SHARP:
                 continue
             if sharp.op is ops.IMAGE_SHARP:

@@ -204,14 +204,18 @@ class Words:
         )
 
     def _offset(self, operand: Operand) -> _Address:
-        total = _Address(None, linear(self.editor, operand))
-        for value, factor in total.offset.terms.items():
+        """Each loop's counter becomes its start, which may be an outer loop's, and its step."""
+        offset = linear(self.editor, operand)
+        steps: dict[Value, int] = {}
+        pending = list(offset.terms)
+        for value in pending:
+            factor = offset.terms.get(value, 0)
             if factor % 4 and (counter := stepping(self.editor, value)):
-                phi, start, step = counter
-                start_offset = linear(self.editor, start).times(factor)
-                total = total._replace(offset=total.offset.without(value))
-                total = _sum(total, _Address(None, start_offset, {phi: step * factor}))
-        return total
+                start = linear(self.editor, counter.start).times(factor)
+                offset = offset.without(value).plus(start)
+                steps[counter.phi] = steps.get(counter.phi, 0) + counter.step * factor
+                pending += start.terms
+        return _Address(None, offset, steps)
 
     def _in_lane(self, offset: Linear) -> tuple[Linear, Inst | None]:
         """If a lane read gives the only run-time part of an offset, the offset in that lane."""
