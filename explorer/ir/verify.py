@@ -104,6 +104,8 @@ class _Checker:
                 return f"row {row} is a {table[row].kind}"
         if inst.op is ops.QUAD_SHUFFLE and not re.fullmatch("[0-3]{4}", inst.text("lanes")):
             return "lanes must be four digits from 0 to 3"
+        if inst.attrs.get("operation") == "compare_exchange" and "compare" not in inst.attrs.roles:
+            return "compare_exchange needs the operand compare"
         if "component" in inst.attrs:
             counts = [
                 sizes.get(inst.text(k), 4) for k, sizes in _COMPONENTS.items() if k in inst.attrs

@@ -36,6 +36,7 @@ return
         ("%x = not.bool R0", "", "R0 is bool here and u32 elsewhere"),
         ("%x = buffer_descriptor 0 {row=0}", "", "has no row 0"),
         ("%x = quad_shuffle 1 {lanes=014}", "", "four digits"),
+        ("%x = atomic_shared 0, 1 {operation=compare_exchange}", "", "needs the operand compare"),
         ("%x = load_buffer R1, 0", "", "must be a buffer"),
         ("%x = load_input {attribute=depth, component=1}", "", "no component 1"),
     ],

@@ -36,7 +36,6 @@ _ORDERINGS = {
     ops.FLT: ("lt", "ge"), ops.FLE: ("le", "gt"), ops.FGT: ("gt", "le"), ops.FGE: ("ge", "lt"),
 }  # fmt: skip
 """Each comparison and its opposite."""
-_SMALL_FLOATS = ((0, 11), (11, 11), (22, 10))
 
 
 def _same(shader: "Translator", inst: Inst) -> Expr:
@@ -219,7 +218,7 @@ def _pack_10_11_11(*channels: Expr) -> Expr:
     builder = channels[0].builder
     fields = (
         builder.call("smallFloat", _small_float, x=x, width=builder.number(U32, width)) << shift
-        for x, (shift, width) in zip(channels, _SMALL_FLOATS, strict=True)
+        for x, (shift, width) in zip(channels, ops.SMALL_FLOATS, strict=True)
     )
     return reduce(or_, fields)
 
@@ -227,7 +226,7 @@ def _pack_10_11_11(*channels: Expr) -> Expr:
 def _unpack_10_11_11(word: Expr) -> Expr:
     channels = [
         widen_halves(bit_extract(word, word.like(shift), word.like(width)) << 15 - width)[0]
-        for shift, width in _SMALL_FLOATS
+        for shift, width in ops.SMALL_FLOATS
     ]
     return word.builder.compose(*channels, channels[0].like(1))
 

@@ -32,9 +32,10 @@ _COMBINE: dict[str, Callable[[Expr, Expr], Expr]] = {
 
 
 def combined(operation: str, old: Expr, value: Expr, compare: Expr | None) -> Expr:
-    """What memory holds afterwards. `old` has the value's type."""
+    """What memory holds afterwards. `old` has the value's type; `compare` is for 64 bits."""
     if compare:
-        return old.eq(compare).choose(value, old)
+        a, b = old.cast(PAIR).named("held"), compare.cast(PAIR).named("expected")
+        return (a[0].eq(b[0]) & a[1].eq(b[1])).choose(value, old)
     if operation in _BITWISE and value.scalar.is_float:
         bits = U32 if value.type is F32 else U64
         return old.cast(bits).apply(operation, value.cast(bits))

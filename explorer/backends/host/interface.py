@@ -16,9 +16,6 @@ if TYPE_CHECKING:
 
 Side: TypeAlias = Literal["input", "output"]
 
-PRIMITIVE_VERTICES = {
-    "points": 1, "lines": 2, "lines_adjacency": 4, "triangles": 3, "triangles_adjacency": 6,
-}  # fmt: skip
 _PATCH_VERTICES = 32
 _LOCATIONS = 32
 _INDEXED_LOCATIONS = 16
@@ -96,7 +93,7 @@ class Interface:
         if side == "output":
             return (max(header.output_vertices, 1),) if header.stage == "tess_control" else ()
         if header.stage == "geometry":
-            return (PRIMITIVE_VERTICES[header.input_topology],)
+            return (ops.PRIMITIVE_VERTICES[header.input_topology],)
         return (_PATCH_VERTICES,) if header.stage.startswith("tess") else ()
 
     def _builtin(self, side: Side, name: str) -> Variable | None:

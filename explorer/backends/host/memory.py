@@ -179,14 +179,21 @@ def _in_guest_memory(
     shader: "Translator", inst: Inst, access: Access, data: dict[str, Expr]
 ) -> Expr | None:
     address = shader.natural(inst.args[0], U64).cast(PAIR)
-    extra = shader.operand(inst.args[1], U32) if inst.op is ops.LOAD_POINTER else None
+    if inst.op is ops.LOAD_POINTER:
+        extra = shader.operand(inst.args[1], U32)
+        address = shader.builder.call("displaced", _displaced, pointer=address, offset=extra)
     ranges = shader.arrays.internal(Binding("storage", "mapped_ranges"))
     offset = shader.builder.call(
         "locate", lambda address: _locate(ranges, address), address=address
     )
-    return access(
-        shader, inst, shader.arrays.guest_memory, offset + extra if extra else offset, **data
-    )
+    return access(shader, inst, shader.arrays.guest_memory, offset, **data)
+
+
+def _displaced(pointer: Expr, offset: Expr) -> Expr:
+    """GCN's addresses have 48 bits. A pointer that was taken from a V# has a stride above them."""
+    low = (pointer[0] + offset).named("low")
+    high = pointer[1] + (low < offset).choose(low.like(1), 0)
+    return pointer.builder.compose(low, high & 0xFFFF)
 
 
 def _locate(ranges: Words, address: Expr) -> Expr:

@@ -136,11 +136,19 @@ def to_half_precision(x: Expr, mode: str) -> Expr:
     return x.builder.call(f"toHalf{'' if mode == 'even' else mode.title()}", body, x=x)
 
 
+def _narrow_to_odd(x: Expr) -> Expr:
+    """A double as a float that rounds to the same half, since it is never taken for a tie."""
+    nearest = x.to(F32).named("nearest")
+    bits, back = nearest.cast(U32).named("bits"), nearest.to(F64).named("back")
+    truncated = (abs(back) > abs(x)).choose(bits - 1, bits)
+    return ((back < x) | (back > x)).choose((truncated | 1).cast(F32), nearest)
+
+
 def float_to_float(x: Expr, type: Type, mode: str) -> Expr:
     if type.bits > x.scalar.bits:
         return x.to(type)
     if type is F16:
-        single = x if x.type is F32 else float_to_float(x, F32, mode)
+        single = x if x.type is F32 else x.builder.call("narrowRoundOdd", _narrow_to_odd, x=x)
         return to_half_precision(single, mode).to(F16)
     if mode == "even":
         return x.to(type)

@@ -63,10 +63,17 @@ def _pass_on_through_copy(editor: Editor, inst: Inst) -> None:
 
 def _copy_stranded_resources(editor: Editor) -> None:
     """No variable can hold a resource, so it is named again where it is needed."""
+    operands: dict[Value, tuple[Operand, ...]] = {}
     for user, source in _stranded_uses(editor):
         if source.op.result in RESOURCES and (current := editor.get(user.id)):
+            if source.id not in operands:
+                # A variable may have changed by the time of the use.
+                operands[source.id] = tuple(
+                    editor.insert(source, ops.COPY, each) if type(each) is Register else each
+                    for each in source.args
+                )
             again, origin = editor.new_value(), editor.origin(current)
-            copy = Inst(again, source.op, source.args, source.attrs, current.block, origin)
+            copy = Inst(again, source.op, operands[source.id], source.attrs, current.block, origin)
             editor.place(copy, current)
             args = tuple(again if each == source.id else each for each in current.args)
             editor.update(current.with_args(args), "its resource no longer dominates it")

@@ -5,11 +5,11 @@ import numpy as np
 from explorer.ir.meaning.arrays import DTYPES, Array
 from explorer.ir.meaning.floats import to_whole
 from explorer.ir.meaning.rounding import finished, flushed, narrowed, rounded_sum
+from explorer.ir.opcodes import SMALL_FLOATS
 from explorer.ir.types import F16, Type
 
 _HALF_INFINITY = 0x7C00
 _HALF_MANTISSA_BITS = 10
-_SMALL_FLOATS = ((0, 11), (11, 11), (22, 10))
 
 
 def float_to_float(a: Array, to: Type, round: str, ftz: bool) -> Array:
@@ -59,11 +59,11 @@ def from_small_float(bits: Array, width: int) -> Array:
 def pack_10_11_11(*channels: Array) -> Array:
     red, green, blue = (
         to_small_float(channel, width) << shift
-        for channel, (shift, width) in zip(channels, _SMALL_FLOATS, strict=True)
+        for channel, (shift, width) in zip(channels, SMALL_FLOATS, strict=True)
     )
     return red | green | blue
 
 
 def unpack_10_11_11(word: Array) -> Array:
-    channels = [from_small_float(word >> shift, width) for shift, width in _SMALL_FLOATS]
+    channels = [from_small_float(word >> shift, width) for shift, width in SMALL_FLOATS]
     return np.stack([*channels, np.ones(len(word), np.float32)])

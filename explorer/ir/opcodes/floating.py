@@ -138,6 +138,8 @@ PACK_HALVES = Op(
     "The low and the high half as one word.",
     conversions.pack_halves,
 )
+SMALL_FLOATS = ((0, 11), (11, 11), (22, 10))
+"""The offset and the width of each field of the next two opcodes."""
 PACK_10_11_11 = Op(
     "pack_10_11_11",
     U32,

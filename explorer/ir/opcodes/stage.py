@@ -47,6 +47,11 @@ SYSTEM_VALUES = {
     "sample_mask": 1,
 }
 
+PRIMITIVE_VERTICES = {
+    "points": 1, "lines": 2, "lines_adjacency": 4, "triangles": 3, "triangles_adjacency": 6,
+}  # fmt: skip
+"""Of each topology that a geometry shader can take."""
+
 _COMPONENT = Attr(int, 0)
 _ATTRIBUTE = {"attribute": one_of(*ATTRIBUTES), "component": _COMPONENT}
 # `vertex` picks a vertex of the primitive or patch. `index` counts words on from the attribute's

@@ -6,7 +6,7 @@ from explorer.guest.state import Region, State
 from explorer.ir import opcodes as ops
 from explorer.ir.op import Effect
 from tests.backends.graphs import Graph, words
-from tests.execute.running import PROLOGUE, RESULTS
+from tests.execute.running import PROLOGUE, RESULTS, pack
 from tests.ir_text import run_passes, translation_of
 
 NARROW = Host(subgroup_size=8)
@@ -123,3 +123,26 @@ def test_what_cannot_be_made_up_for_is_said_at_the_instruction(header, width, li
     assert [(d.severity, d.code, d.address) for d in step.diagnostics] == [
         (*f, 0x18) for f in found
     ]
+
+
+def test_a_resource_keeps_its_entry_when_the_index_moves_on_before_a_meeting():
+    text = """
+        shader driver=cuda local_size=[32,1,1]
+        descriptor storage_buffer cbuf=0 offset=0 stride=8 count=3 written=true
+        entry:
+        jump head
+        head:
+        %i = phi [entry: 0], [head: %next]
+        %buffer = buffer_descriptor %i {row=0}
+        %next = iadd %i, 1
+        %seen = read_lane %next, 9
+        store_buffer %buffer, 0, %seen
+        %more = ilt %next, 2
+        branch %more, head, end
+        end:
+        return
+    """
+    pointers = pack([RESULTS, 0, RESULTS + 4, 0, RESULTS + 8, 0])
+    state = State(constant_buffers={0: pointers}, memory=(Region(RESULTS, bytes(12)),))
+    translation = translation_of(text, "leave-ssa", "lower-subgroups", state=state, host=NARROW)
+    assert words(run_step(translation, translation.step())) == [1, 2, 0]
