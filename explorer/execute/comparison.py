@@ -38,7 +38,7 @@ def _targets(*worlds: World) -> list[Target]:
 
 def _storage(world: World, target: Target) -> Storage:
     if isinstance(target, Output):
-        return world.outputs.get(target) or target.new_storage(world.launch.invocations)
+        return world.held(target)
     return world.memory.storage if target is None else world.texels[target]
 
 

@@ -53,6 +53,11 @@ def spread(lanes: Mask, dtype: DType) -> Array:
     return lanes if dtype.kind == "b" else -lanes.astype(UNSIGNED[dtype])
 
 
+def any_within(width: int, lanes: Mask) -> Mask:
+    """Every quad, subgroup or other run of `width` lanes that has one of the given lanes."""
+    return np.repeat(lanes.reshape(-1, width).any(axis=1), width)
+
+
 def doubt(values: Iterable[Tracked]) -> Mask | None:
     """The lanes in which any of the values has an undefined bit."""
     masks = [each.shadow.astype(bool) for each in values if each.shadow is not None]

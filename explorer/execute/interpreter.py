@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from explorer.execute.definedness import Mask, Tracked, blend
+from explorer.execute.definedness import Mask, Tracked, any_within, blend
 from explorer.execute.machine import Handler, Machine
 from explorer.execute.memo import Memo, computed
 from explorer.execute.operations.table import HANDLERS
@@ -111,7 +111,8 @@ class _Run:
 
     def _overwritten(self, insts: Iterable[Inst]) -> dict[Operand, Tracked]:
         """What the lanes that sit these instructions out have to get back afterwards."""
-        values, kept = self.machine.values, {}
+        values = self.machine.values
+        kept: dict[Operand, Tracked] = {}
         for inst in insts:
             if inst.dest is not None and inst.dest not in kept:
                 kept[inst.dest] = values.get(inst.dest) or self.machine.undefined(inst.op.result)
@@ -161,8 +162,7 @@ class _Run:
         """A quad of nothing but helpers ends, or a loop that only a discard leaves never would."""
         machine = self.machine
         span = machine.lanes.width if machine.header.whole_wave else 4
-        live: Mask = (machine.lanes.launched & ~machine.helper).reshape(-1, span).any(axis=1)
-        return live.repeat(span)
+        return any_within(span, machine.lanes.launched & ~machine.helper)
 
     def _edges(self, end: Inst) -> Iterator[tuple[int, Mask]]:
         machine = self.machine

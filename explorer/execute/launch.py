@@ -9,15 +9,16 @@ from explorer.execute.definedness import Mask
 from explorer.guest.state import State
 from explorer.ir.diagnostics import InputError
 from explorer.ir.meaning.arrays import Array
+from explorer.ir.opcodes import PRIMITIVE_VERTICES
 from explorer.ir.program import Header
 
 MOST_INVOCATIONS = 1 << 22
 _BATCH_LANES = 4096
+_BATCH_BYTES = 1 << 26
+_SHARED_BYTES_IF_UNKNOWN = 1 << 16
+_LOCAL_BYTES_IF_UNKNOWN = 1 << 12
 _DEFAULT_VERTICES = 8
 _DEFAULT_PIXELS = (4, 4)
-_PRIMITIVE_VERTICES = {
-    "points": 1, "lines": 2, "lines_adjacency": 4, "triangles": 3, "triangles_adjacency": 6,
-}  # fmt: skip
 _DOMAIN_VERTICES = {"triangles": 3, "quads": 4, "isolines": 4}
 _TESSELLATION_POINTS = np.array([(0, 0), (1, 0), (0, 1), (0.25, 0.5), (0.625, 0.125)], np.float32)
 
@@ -30,10 +31,14 @@ class Launch:
         self.local_size = state.local_size or header.local_size
         self.groups = state.groups or (1, 1, 1)
         self.pixels = state.pixels or _DEFAULT_PIXELS
+        shared = max(header.shared_size, state.shared_size or 0)
+        local = max(header.local_memory_size, state.local_memory_size or 0)
+        self.shared_bytes = shared or _SHARED_BYTES_IF_UNKNOWN
+        self.local_bytes = local or _LOCAL_BYTES_IF_UNKNOWN
         self.primitive_vertices = {
-            "geometry": _PRIMITIVE_VERTICES.get(header.input_topology, 3),
+            "geometry": PRIMITIVE_VERTICES[header.input_topology],
             "tess_control": max(header.output_vertices, 1),
-            "tess_eval": _DOMAIN_VERTICES.get(header.tess_domain, 3),
+            "tess_eval": _DOMAIN_VERTICES[header.tess_domain],
         }.get(header.stage, 1)
         self.per_primitive = {
             "geometry": max(header.invocations, 1),
@@ -64,7 +69,9 @@ class Launch:
     def batches(self) -> Iterator["Lanes"]:
         width = self.header.subgroup_size
         padded = -(-self.group_size // width) * width
-        groups, step = -(-self.threads // self.group_size), max(_BATCH_LANES // padded, 1)
+        groups = -(-self.threads // self.group_size)
+        affordable = _BATCH_BYTES // (self.shared_bytes + padded * self.local_bytes)
+        step = max(min(_BATCH_LANES // padded, affordable), 1)
         for first in range(0, groups, step):
             yield Lanes(self, range(first, min(first + step, groups)), padded)
 

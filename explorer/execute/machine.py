@@ -12,13 +12,13 @@ from explorer.execute.launch import Lanes
 from explorer.execute.resources import Resource
 from explorer.execute.storage import Storage
 from explorer.execute.world import World
+from explorer.ir.diagnostics import Diagnostic, InputError
 from explorer.ir.meaning.arrays import DTYPES, Array, DType, filled
 from explorer.ir.operands import Const, Operand
 from explorer.ir.program import Inst
 from explorer.ir.types import F32X4, U32, U32X4, Type
 
-_SHARED_BYTES_IF_UNKNOWN = 1 << 16
-_LOCAL_BYTES_IF_UNKNOWN = 1 << 12
+_MOST_PRIVATE_BYTES = 1 << 30
 
 
 class Machine:
@@ -42,28 +42,19 @@ class Machine:
         """The words that a geometry shader has written for its next vertex."""
         self.emitted = np.zeros((4, lanes.count), np.int64)
         self._constants: dict[tuple[Const, Type], Tracked] = {}
-        state, header = world.state, self.header
-        shared = max(header.shared_size, state.shared_size or 0)
-        local = max(header.local_memory_size, state.local_memory_size or 0)
-        self.shared_size = shared or _SHARED_BYTES_IF_UNKNOWN
-        self.local_size = local or _LOCAL_BYTES_IF_UNKNOWN
 
     @cached_property
     def shared(self) -> Storage:
-        return Storage(self.shared_size * self.lanes.groups)
+        return _private("shared", self.world.launch.shared_bytes * self.lanes.groups)
 
     @cached_property
     def local(self) -> Storage:
-        return Storage(self.local_size * self.lanes.count)
+        return _private("local", self.world.launch.local_bytes * self.lanes.count)
 
     @property
     def effective(self) -> Mask:
         """The active lanes whose stores count."""
         return self.active & ~self.helper
-
-    def is_private(self, storage: Storage) -> bool:
-        """Whether a storage is shared or local memory, which no result holds."""
-        return storage is vars(self).get("local") or storage is vars(self).get("shared")
 
     @contextmanager
     def narrowed(self, lanes: Mask) -> Iterator[None]:
@@ -117,18 +108,24 @@ class Machine:
         found = lanes & self.effective & self.lanes.launched
         return int(self.lanes.invocation[found.argmax()]) if np.count_nonzero(found) else None
 
-    def require_defined(self, inst: Inst, what: str, lanes: Mask | None) -> None:
+    def require_defined(self, inst: Inst, what: str, lanes: Mask | None) -> Diagnostic | None:
         """Report the lanes in which something that a store or an output takes is undefined."""
-        if (invocation := self.first_invocation(lanes)) is not None:
-            message = f"{what} is undefined in invocation {invocation}"
-            self.world.report("warning", "undefined-value", inst, message)
+        if (invocation := self.first_invocation(lanes)) is None:
+            return None
+        message = f"{what} is undefined in invocation {invocation}"
+        return self.world.report("warning", "undefined-value", inst, message)
 
     def require_steady(self, inst: Inst, what: str, *values: Tracked) -> None:
         """The same for something that decides what happens, and so leaves no result certain."""
-        if (invocation := self.first_invocation(doubt(values))) is not None:
-            message = f"{what} is undefined in invocation {invocation}"
-            report = self.world.report("warning", "undefined-value", inst, message)
-            self.world.erratic = self.world.erratic or report
+        report = self.require_defined(inst, what, doubt(values))
+        self.world.erratic = self.world.erratic or report
+
+
+def _private(space: str, size: int) -> Storage:
+    if size > _MOST_PRIVATE_BYTES:
+        most = f"at most {_MOST_PRIVATE_BYTES >> 20:,} can be run"
+        raise InputError(f"a group has {size >> 20:,} MiB of {space} memory; {most}")
+    return Storage(size, is_private=True)
 
 
 Handler: TypeAlias = Callable[[Machine, Inst], Tracked | None]

@@ -6,6 +6,7 @@ next iteration comes after all of its body, so lanes meet at every join and afte
 
 from typing import TypeAlias
 
+from explorer.backends.structure.partition import Partition
 from explorer.ir.flow import Flow
 from explorer.ir.opcodes import BRANCH
 from explorer.ir.operands import Const
@@ -67,7 +68,7 @@ def _enclosing_loops(flow: Flow) -> dict[int, int]:
     """The header of the innermost loop around each block; for a header, of the next loop out."""
     rank, predecessors = flow.rank, flow.predecessors
     enclosing: dict[int, int] = {}
-    outermost: dict[int, int] = {}
+    collapsed = Partition()
     entries = {block: [p for p in predecessors[block] if p in rank] for block in flow.order}
     for header in reversed(flow.order):
         pending, entries[header] = entries[header], []
@@ -75,16 +76,8 @@ def _enclosing_loops(flow: Flow) -> dict[int, int]:
             block = pending.pop()
             if rank[block] < rank[header]:
                 entries[header].append(block)
-            elif (block := _find(outermost, block)) != header:
-                enclosing[block] = outermost[block] = header
+            elif (block := collapsed.find(block)) != header:
+                enclosing[block] = header
+                collapsed.join(header, block)
                 pending += entries[block]
     return enclosing
-
-
-def _find(parents: dict[int, int], block: int) -> int:
-    root = block
-    while root in parents:
-        root = parents[root]
-    while block != root:
-        parents[block], block = root, parents[block]
-    return root

@@ -23,12 +23,14 @@ class Writer(NamedTuple):
 class Storage:
     """Accesses move a row of bytes for each lane. Padding keeps offset 0 always in bounds."""
 
-    def __init__(self, size: int, content: bytes | None = None) -> None:
+    def __init__(self, size: int, content: bytes | None = None, is_private: bool = False) -> None:
         """Without `content` every byte starts undefined; a short one is followed by zeros."""
         self.size = size
+        self.is_private = is_private
+        """Shared and local memory are in no result, so their writers are not recorded."""
         self.data = np.zeros(size + _WIDEST_ACCESS, np.uint8)
         self.data[: len(content or b"")] = np.frombuffer(content or b"", np.uint8)
-        self.defined: Array | None = np.zeros_like(self.data) if content is None else None
+        self.defined: Array | None = np.zeros(len(self.data), np.uint8) if content is None else None
         """A bit for each defined bit; None while all are."""
 
     @cached_property
@@ -50,8 +52,9 @@ class Storage:
             self.defined = np.full_like(self.data, 0xFF)
         if self.defined is not None:
             self.defined[places] = ~rows.undefined_bits
-        self._writers[places, 0] = value + 1
-        self._writers[places, 1] = invocations[:, None]
+        if not self.is_private:
+            self._writers[places, 0] = value + 1
+            self._writers[places, 1] = invocations[:, None]
 
     def written_bytes(self) -> Array:
         """The offsets of those that a store has given a defined bit."""

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from explorer.execute.definedness import Mask
+from explorer.execute.definedness import Mask, any_within
 from explorer.execute.launch import Lanes
 from explorer.execute.schedule import Schedule, Turn
 
@@ -74,7 +74,7 @@ class Waiting:
 
     def _set_aside_subgroups(self, looping: Position) -> None:
         """Whole subgroups, so that their lanes still meet where they would have."""
-        aside = _with_neighbours(list(self._ready[looping].values()), self._lanes.width)
+        aside = any_within(self._lanes.width, reduce(np.logical_or, self._ready[looping].values()))
         ready, self._ready, self._order = self._ready, {}, []
         for position, sources in ready.items():
             for source, lanes in sources.items():
@@ -83,15 +83,9 @@ class Waiting:
 
     def _pass_barriers(self) -> None:
         late = [np.zeros(self._lanes.count, bool), *(lanes for _, _, lanes in self._set_aside)]
-        held = _with_neighbours(late, self._lanes.count // self._lanes.groups)
+        held = any_within(self._lanes.count // self._lanes.groups, reduce(np.logical_or, late))
         arrived, self._at_barriers = self._at_barriers, []
         for position, lanes in arrived:
             self._add(position, position.block, lanes & ~held)
             if np.count_nonzero(lanes & held):
                 self._at_barriers.append((position, lanes & held))
-
-
-def _with_neighbours(masks: list[Mask], width: int) -> Mask:
-    """Every run of `width` lanes that has a lane in one of the masks."""
-    runs: Mask = reduce(np.logical_or, masks).reshape(-1, width).any(axis=1)
-    return runs.repeat(width)

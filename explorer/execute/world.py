@@ -94,11 +94,14 @@ class World:
             self.outputs[output] = output.new_storage(self.launch.invocations)
         return self.outputs[output]
 
+    def held(self, output: Output) -> Storage:
+        """For reading; an output that was never written is not listed by it."""
+        return self.outputs.get(output) or output.new_storage(self.launch.invocations)
+
     @property
     def discarded(self) -> Array:
         """A boolean for each invocation."""
-        marks = self.outputs.get(DISCARDED) or DISCARDED.new_storage(self.launch.invocations)
-        return marks.words().value.astype(bool)
+        return self.held(DISCARDED).words().value.astype(bool)
 
     def report(
         self, severity: Severity, code: str, inst: Inst, message: str, about: Hashable = None

@@ -6,6 +6,7 @@ import pytest
 
 from explorer.guest.sharps import BufferSharp
 from explorer.guest.state import Region
+from explorer.ir.diagnostics import InputError
 from tests.execute.running import DATA, bits, codes, compute, floats, pack, run, unpack, words
 
 OPERANDS = [5, 0xFFFF_FFFE, 3, 3, 0x8000_0000, 0, 9, 7]
@@ -179,3 +180,11 @@ def test_a_formatted_load_converts_and_fills_up():
     """
     data = [0x7FFF_0000, 0x8000_0000, 0x8001_0000, 0x0000_1234]
     assert floats(through_sharp(BufferSharp(DATA, records=16), access, data)) == [2, 0, 0, 1]
+
+
+def test_large_local_memory_is_run_a_few_groups_at_a_time_or_refused():
+    body = "store_local 0x7fff0, %id\n%r = load_local 0x7fff0\nstore_global %result, %r"
+    results = compute(body, threads=32, groups=80, local_memory_size=1 << 19)
+    assert words(results) == list(range(32 * 80))
+    with pytest.raises(InputError, match="a group has 16,384 MiB of local memory"):
+        compute(body, threads=1024, local_memory_size=1 << 24)

@@ -19,12 +19,14 @@ def blame(
     """Search the points at which the pass's rewrites are complete for the first with the fault."""
     rewrites = step.journal.rewrites
     points = [index for index, rewrite in enumerate(rewrites[:-1]) if rewrite.settled]
-    symptoms = {len(rewrites) - 1: finding.symptom}
+    symptoms: dict[int, Symptom | None] = {len(rewrites) - 1: finding.symptom}
 
     def faulty(index: int) -> bool:
         poll()
         program = _whole_program(step, index + 1)
-        symptoms[index] = program and trial.shows(before, finding, program, tolerance_of(step))
+        if program is None:
+            return False
+        symptoms[index] = trial.shows(before, finding, program, tolerance_of(step))
         return symptoms[index] is not None
 
     index = [*points, len(rewrites) - 1][bisect_left(points, True, key=faulty)]

@@ -9,17 +9,19 @@ import numpy as np
 from explorer.backends.emitted import Language
 from explorer.engine.check.trial import APPROXIMATION, Finding, Trial, symptom_of
 from explorer.execute.comparison import differing, without
+from explorer.execute.definedness import Mask
 from explorer.execute.host.liberties import LIBERAL_HANDLERS
 from explorer.execute.host.runner import DriverUnavailable, run_on_driver
-from explorer.execute.interpreter import Options, interpret
 from explorer.execute.results import Results
+from explorer.execute.storage import Storage
 from explorer.execute.world import DISCARDED, Output, World
 from explorer.guest.formats import FORMATS
 from explorer.guest.state import Texture
 from explorer.ir.diagnostics import InputError
+from explorer.ir.meaning.arrays import Array
 
 _LANGUAGES: tuple[Language, ...] = ("glsl", "spirv")
-_DOUBTFUL = ("approximate", "lane-may-be-missing")
+_DOUBTFUL = ("approximate", "lane-may-be-missing", "no-such-input", "assumed-format")
 
 
 def judge_emitted_code(trial: Trial, last: World) -> Iterator[tuple[str, Finding]]:
@@ -47,8 +49,7 @@ def _judge(trial: Trial, last: World, language: Language) -> Finding | None:
     doubts = [each for each in results.diagnostics if each.code in _DOUBTFUL]
     if doubts := doubts or list(last.diagnostics):
         return Finding("unknown", f"results differ, but {doubts[0].message}")
-    options = Options(trial.limit, handlers=LIBERAL_HANDLERS)
-    liberal = interpret(last.program, trial.state, trial.code, options)
+    liberal = trial.rerun(last, LIBERAL_HANDLERS)
     words = without(finding.words, differing(last, liberal))
     if not words or liberal.erratic or liberal.stopped:
         return Finding("unknown", "only results that a driver is free to compute otherwise differ")
@@ -67,12 +68,29 @@ def _as_world(results: Results, like: World, trial: Trial) -> World:
         blank = [0] * Output(name).components
         for output, words in (
             (Output(name), [row or blank for row in rows]),
-            (DISCARDED, [row is None for row in rows]),
+            (DISCARDED, [[row is None] for row in rows]),
         ):
-            storage = world.outputs[output] = output.new_storage(len(rows))
-            storage.data[: storage.size] = np.array(words, np.uint32).view(np.uint8).ravel()
-            storage.defined = None
+            shown = np.where(_reaches_target(like, output), words, _rows(like, output))
+            world.outputs[output] = Storage(4 * shown.size, shown.astype(np.uint32).tobytes())
     return world
+
+
+def _rows(world: World, output: Output) -> Array:
+    return world.held(output).words().value.reshape(-1, output.components)
+
+
+def _reaches_target(world: World, output: Output) -> Mask:
+    """The rows that the stages after the shader leave alone.
+
+    They drop a pixel whose sample mask lacks the one sample, clamp depth, and ignore a depth that
+    comes after early tests.
+    """
+    mask = world.held(Output("sample_mask")).words()
+    reaches: Mask = ((mask.value | mask.undefined_bits) & 1 != 0)[:, None]
+    if output.attribute == "depth":
+        depth = _rows(world, output).view(np.float32)
+        reaches &= (depth >= 0) & (depth <= 1) & (not world.program.header.early_tests)
+    return reaches
 
 
 def _rounded_alike(texture: Texture, expected: bytes) -> Texture:

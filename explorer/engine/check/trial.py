@@ -1,6 +1,6 @@
 """Judges two programs on one set of inputs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import product
 from typing import NamedTuple
 
@@ -8,11 +8,14 @@ from explorer.engine.check.report import Symptom, Verdict
 from explorer.engine.translation import Step
 from explorer.execute.comparison import Words, among, differing, has_results, mismatches, without
 from explorer.execute.interpreter import STEP_LIMIT, Options, interpret
+from explorer.execute.machine import Handler
 from explorer.execute.memo import Memo
-from explorer.execute.perturbation import perturbed_handlers
+from explorer.execute.operations.table import HANDLERS
+from explorer.execute.perturbation import INEXACT_HANDLERS, perturbed_handlers
 from explorer.execute.world import World
 from explorer.guest.state import State
 from explorer.ir import opcodes as ops
+from explorer.ir.op import Op
 from explorer.ir.program import Program
 
 APPROXIMATION = 1e-4
@@ -52,12 +55,20 @@ class Trial:
     ) -> None:
         self.state, self.code, self.limit, self.flaw = state, code, limit, flaw
         self._memo: Memo = {}
+        self._inexact: dict[World, Words] = {}
 
     def run(self, program: Program, like: World | None = None) -> World:
         """`like` is a run of an equivalent program, which tells how long this one may take."""
         return interpret(
             program, self.state, self.code, Options(self._limit(like), memo=self._memo)
         )
+
+    def rerun(
+        self, world: World, handlers: Mapping[Op, Handler] = HANDLERS, backwards: bool = False
+    ) -> World:
+        """The same program in another way, to see which of its results hold."""
+        options = Options(self._limit(world), backwards, handlers)
+        return interpret(world.program, self.state, self.code, options)
 
     def _limit(self, like: World | None) -> int:
         if like is None:
@@ -70,7 +81,7 @@ class Trial:
         if before.stopped:
             reason = f"the step before it does not finish: {before.stopped.message}"
             return Finding("unknown", reason, void=True)
-        words = differing(before, after, tolerance)
+        words = self._differing(before, after, tolerance)
         if not words and not after.stopped:
             if has_results(before) or not any(inst.op.base in _RESULTS for inst in before.program):
                 return Finding("same")
@@ -88,18 +99,22 @@ class Trial:
         symptom = symptom_of(before, after, words)
         return Finding("different", str(symptom), symptom, words)
 
+    def _differing(self, before: World, after: World, tolerance: float) -> Words:
+        """Two integers may look like near floats, so the slack is for what came from floats."""
+        words = differing(before, after)
+        near = without(words, differing(before, after, tolerance)) if tolerance else {}
+        if not near:
+            return words
+        if before not in self._inexact:
+            self._inexact[before] = differing(before, self.rerun(before, INEXACT_HANDLERS))
+        return without(words, among(near, self._inexact[before]))
+
     def _excuses(self, before: World, tolerance: float) -> Iterator[tuple[str, Words]]:
         """The words that the earlier program does not pin down, cheapest test first."""
-        options = Options(self._limit(before))
-        backwards = interpret(
-            before.program, self.state, self.code, options._replace(backwards=True)
-        )
+        backwards = self.rerun(before, backwards=True)
         yield "only results that depend on the order of lanes differ", differing(before, backwards)
         for seed, sign in product((0, 1), (1, -1)) if tolerance else ():
-            handlers = perturbed_handlers(seed, sign)
-            other = interpret(
-                before.program, self.state, self.code, options._replace(handlers=handlers)
-            )
+            other = self.rerun(before, perturbed_handlers(seed, sign))
             yield _ILL_CONDITIONED, differing(before, other, tolerance / 4)
 
     def shows(
@@ -110,7 +125,7 @@ class Trial:
         after = interpret(program, self.state, self.code, Options(limit, memo=self._memo))
         if after.stopped:
             return Symptom(f"it no longer finishes: {after.stopped.message}")
-        words = differing(before, after, tolerance)
+        words = self._differing(before, after, tolerance)
         words = among(words, finding.words) if finding.words else words
         return symptom_of(before, after, words) if words else None
 

@@ -2,46 +2,53 @@
 
 import numpy as np
 
+from explorer.backends.host.builtins import BUILTINS
 from explorer.execute.definedness import Tracked, evaluate
 from explorer.execute.machine import Handler, Machine
-from explorer.execute.operations.table import HANDLERS
+from explorer.execute.operations.table import HANDLERS, exact_value
+from explorer.execute.perturbation import FLOAT_ARITHMETIC
 from explorer.ir import opcodes as ops
-from explorer.ir.op import OPCODES, Op
+from explorer.ir.op import Op
 from explorer.ir.program import Inst
 
 _FILTERING = (ops.SAMPLE, ops.GATHER, ops.QUERY_LOD)
 _ATOMICS = (ops.ATOMIC_BUFFER, ops.ATOMIC_GLOBAL, ops.ATOMIC_SHARED, ops.IMAGE_ATOMIC)
 _OF_SUBGROUPS = (
     ops.BALLOT, ops.VOTE_ALL, ops.VOTE_ANY, ops.SHUFFLE, ops.READ_LANE, ops.READ_FIRST_LANE,
+    ops.LANE_BIT, ops.WRITE_LANE,
 )  # fmt: skip
-_MOVES = (ops.COPY, ops.SELECT)
+_OF_THE_DRAW = ("lane_id", "primitive_id", "point_coord")
 _LARGEST_ANGLE = 4.0
 """Hosts promise the precision of a sine only up to pi."""
 
 
-def _exact(machine: Machine, inst: Inst) -> Tracked:
-    handler = HANDLERS.get(inst.op)
-    result = handler(machine, inst) if handler else None
-    return result or evaluate(inst.op, machine.operands(inst), inst.attrs)
-
-
 def _free(machine: Machine, inst: Inst) -> Tracked:
     """Filtering has few bits of precision, and atomics come in any order."""
-    _exact(machine, inst)
+    exact_value(machine, inst)
     return machine.undefined(inst.op.result)
 
 
 def _free_outside_compute(machine: Machine, inst: Inst) -> Tracked:
     """A rasteriser fills its subgroups as it likes."""
-    return (_exact if machine.header.stage == "compute" else _free)(machine, inst)
+    return (exact_value if machine.header.stage == "compute" else _free)(machine, inst)
+
+
+def _system_value(machine: Machine, inst: Inst) -> Tracked:
+    is_free = inst.attrs["name"] in _OF_THE_DRAW
+    return (_free_outside_compute if is_free else exact_value)(machine, inst)
+
+
+def _input(machine: Machine, inst: Inst) -> Tracked:
+    """A built-in input comes from the rasteriser, and not from the state."""
+    return (_free if inst.attrs["attribute"] in BUILTINS else exact_value)(machine, inst)
 
 
 def _arithmetic(machine: Machine, inst: Inst) -> Tracked:
-    """A host may flush denormals or keep them, and need not keep NaNs or the sign of zero.
+    """A host may flush denormals or keep them, and need not keep NaNs or order zeros by sign.
 
     Directed rounding goes by a result's error, which is denormal sooner than the result.
     """
-    result, operands = _exact(machine, inst), machine.operands(inst)
+    result, operands = exact_value(machine, inst), machine.operands(inst)
     is_directed = inst.attrs.get("round", "even") != "even"
     for value in [each.value for each in (*operands, result) if each.value.dtype.kind == "f"]:
         limits = np.finfo(value.dtype)
@@ -57,13 +64,14 @@ def _arithmetic(machine: Machine, inst: Inst) -> Tracked:
     return result
 
 
-def _handler(op: Op) -> Handler | None:
-    if op.base in (*_FILTERING, *_ATOMICS):
-        return _free
-    if op.base in _OF_SUBGROUPS:
-        return _free_outside_compute
-    is_float = any(type.is_float for type in op.operands)
-    return _arithmetic if op.meaning and is_float and op.base not in _MOVES else None
-
-
-LIBERAL_HANDLERS = HANDLERS | {op: each for op in OPCODES.values() if (each := _handler(op))}
+_FAMILIES: dict[Op, Handler] = {
+    **dict.fromkeys((*_FILTERING, *_ATOMICS), _free),
+    **dict.fromkeys(_OF_SUBGROUPS, _free_outside_compute),
+    ops.SYSTEM_VALUE: _system_value,
+    ops.LOAD_INPUT: _input,
+}
+LIBERAL_HANDLERS = {
+    **HANDLERS,
+    **dict.fromkeys(FLOAT_ARITHMETIC, _arithmetic),
+    **{op: handler for family, handler in _FAMILIES.items() for op in family.variants},
+}

@@ -59,7 +59,7 @@ def store(
             place.at[lanes], rows.taken(lanes), inst.id, machine.lanes.invocation[lanes]
         )
         # Compilers spill and share registers whatever is in them.
-        if rows.shadow is not None and not machine.is_private(place.storage):
+        if rows.shadow is not None and not place.storage.is_private:
             machine.require_defined(inst, what, rows.shadow.any(1) & place.inside)
 
 
@@ -85,16 +85,17 @@ def atomic(
 
 def _in_order(machine: Machine, place: Place) -> Array:
     """The lanes that write, in the order in which they do. Helpers write only their own memory."""
-    writing = machine.active if machine.is_private(place.storage) else machine.effective
+    writing = machine.active if place.storage.is_private else machine.effective
     lanes = np.flatnonzero(writing & place.inside)
     return lanes[::-1] if machine.backwards else lanes
 
 
 def _turns(at: Array, lanes: Array) -> Iterable[Array]:
-    while len(lanes):
-        firsts = np.unique(at[lanes], return_index=True)[1]
-        yield lanes[firsts]
-        lanes = np.delete(lanes, firsts)
+    """The nth turn has the nth lane of each word's queue."""
+    queued = lanes[np.argsort(at[lanes], kind="stable")]
+    turn = np.arange(len(queued)) - np.searchsorted(at[queued], at[queued])
+    ends = np.cumsum(np.bincount(turn))
+    return np.split(queued[np.argsort(turn, kind="stable")], ends)[:-1]
 
 
 def _report_lost(machine: Machine, inst: Inst, places: Sequence[Place]) -> None:

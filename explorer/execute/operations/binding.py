@@ -31,10 +31,11 @@ def _binder(find: Callable[[World, Inst, Sequence[int]], Resource | None]) -> Ha
         remaining = machine.active if doubted is None else machine.active & ~doubted
         while remaining[first := remaining.argmax()]:
             sharing = remaining & (words == words[:, first, None]).all(axis=0)
-            key = inst.op, inst.attrs, *words[:, first].tolist()
+            named = words[:, first].tolist()
+            key = inst.op, inst.attrs, *named
             if key not in machine.resource_numbers:
                 machine.resource_numbers[key] = len(machine.resources)
-                machine.resources.append(find(machine.world, inst, key[2:]))
+                machine.resources.append(find(machine.world, inst, named))
             numbers[sharing] = machine.resource_numbers[key]
             remaining = remaining ^ sharing
         return Tracked(numbers).doubted(doubted)

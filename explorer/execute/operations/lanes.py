@@ -2,18 +2,12 @@
 
 import numpy as np
 
-from explorer.execute.definedness import Mask, Tracked, blend, doubt, evaluate
+from explorer.execute.definedness import Mask, Tracked, any_within, blend, doubt, evaluate
 from explorer.execute.machine import Handler, Machine
 from explorer.ir import opcodes as ops
 from explorer.ir.meaning.arrays import DTYPES, Array
 from explorer.ir.op import Op
 from explorer.ir.program import Inst
-
-
-def _any_within(machine: Machine, width: int, lanes: Mask) -> Mask:
-    """Whether any active lane of each lane's quad or subgroup is among the given ones."""
-    found: Mask = (lanes & machine.active).reshape(-1, width).any(axis=1)
-    return found.repeat(width)
 
 
 def _ballot(machine: Machine, inst: Inst) -> Tracked:
@@ -41,12 +35,12 @@ def _vote(machine: Machine, inst: Inst) -> Tracked:
     truth = machine.operands(inst)[0]
     every = inst.op is ops.VOTE_ALL
     width = 4 if inst.op is ops.QUAD_ANY else machine.lanes.width
-    deciding = truth.value ^ every
-    result = Tracked(_any_within(machine, width, deciding) ^ every)
+    deciding = (truth.value ^ every) & machine.active
+    result = Tracked(any_within(width, deciding) ^ every)
     if truth.shadow is None:
         return result
-    decided = _any_within(machine, width, deciding & ~truth.shadow)
-    return result.doubted(_any_within(machine, width, truth.shadow) & ~decided)
+    decided = any_within(width, deciding & ~truth.shadow)
+    return result.doubted(any_within(width, truth.shadow & machine.active) & ~decided)
 
 
 def _from_lanes(machine: Machine, value: Tracked, source: Array) -> Tracked:

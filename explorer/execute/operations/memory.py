@@ -30,7 +30,8 @@ _ADDRESS_BITS = (1 << 48) - 1
 
 
 def _aligned(address: Array, size: int) -> Array:
-    return address - address % min(size, 4)
+    aligned: Array = address - address % min(size, 4)
+    return aligned
 
 
 def _in_storage(storage: Storage, offset: Array, size: int) -> Place:
@@ -42,6 +43,11 @@ def _in_storage(storage: Storage, offset: Array, size: int) -> Place:
 def _in_slices(storage: Storage, owner: Array, limit: int, offset: Array, size: int) -> Place:
     at = _aligned(offset.astype(np.int64), size)
     return Place(storage, owner * limit + at, at + size <= limit)
+
+
+def _in_local(machine: Machine, offset: Array, size: int) -> Place:
+    limit = machine.world.launch.local_bytes
+    return _in_slices(machine.local, machine.lanes.index, limit, offset, size)
 
 
 def _in_memory(machine: Machine, address: Array, size: int) -> Place:
@@ -75,15 +81,14 @@ def _pointer(
 def _shared(
     machine: Machine, _: Inst, address: Sequence[Tracked], __: object, size: int
 ) -> list[Place]:
-    owner, limit = machine.lanes.group, machine.shared_size
+    owner, limit = machine.lanes.group, machine.world.launch.shared_bytes
     return [_in_slices(machine.shared, owner, limit, address[0].value, size)]
 
 
 def _local(
     machine: Machine, _: Inst, address: Sequence[Tracked], __: object, size: int
 ) -> list[Place]:
-    owner, limit = machine.lanes.index, machine.local_size
-    return [_in_slices(machine.local, owner, limit, address[0].value, size)]
+    return [_in_local(machine, address[0].value, size)]
 
 
 def _buffer(
@@ -114,8 +119,7 @@ def _in_buffer(
     if isinstance(buffer, BufferSharp):
         if buffer.is_per_lane:
             # Scratch interleaves the lanes' words, so a wave's byte offset is 64 times a lane's.
-            own = offset + soffset // machine.lanes.width
-            return _in_slices(machine.local, machine.lanes.index, machine.local_size, own, size)
+            return _in_local(machine, offset + soffset // machine.lanes.width, size)
         locate: Callable[..., tuple[Array, Mask] | tuple[int, bool]] = buffer.locate
         distance, in_range = map(
             np.asarray, locate(index, offset, soffset, machine.lanes.lane.view("u8"))

@@ -58,10 +58,10 @@ def _given(machine: Machine, name: str, component: int, rows: Array) -> Array:
 
 def _input_rows(machine: Machine, name: str, roles: Mapping[str, Tracked]) -> Array:
     lanes = machine.lanes
-    if name.startswith(_PER_PATCH):
-        return lanes.primitive
     vertex = roles["vertex"].value if "vertex" in roles else 0
-    return lanes.primitive * lanes.launch.primitive_vertices + vertex
+    per_vertex = lanes.primitive * lanes.launch.primitive_vertices + vertex
+    rows: Array = lanes.primitive if name.startswith(_PER_PATCH) else per_vertex
+    return rows
 
 
 def _load_input(machine: Machine, inst: Inst) -> Tracked:

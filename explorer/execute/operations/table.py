@@ -1,6 +1,6 @@
 """The handler of every opcode that has no meaning of its own, control flow aside."""
 
-from explorer.execute.definedness import Tracked
+from explorer.execute.definedness import Tracked, evaluate
 from explorer.execute.machine import Handler, Machine
 from explorer.execute.operations import binding, images, lanes, memory, stage
 from explorer.ir import opcodes as ops
@@ -31,3 +31,10 @@ _FAMILIES: dict[Op, Handler] = {
     **stage.HANDLERS,
 }
 HANDLERS = {op: handler for family, handler in _FAMILIES.items() for op in family.variants}
+
+
+def exact_value(machine: Machine, inst: Inst) -> Tracked:
+    """Carry out any instruction that has a value, for a handler that goes on to change it."""
+    handler = HANDLERS.get(inst.op)
+    result = handler(machine, inst) if handler else None
+    return result or evaluate(inst.op, machine.operands(inst), inst.attrs)

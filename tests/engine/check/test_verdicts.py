@@ -3,12 +3,14 @@
 import pytest
 
 from explorer.engine.check.passes import check
+from explorer.guest.profiles import Host
 from explorer.guest.state import Region, State
 from explorer.ir import opcodes as ops
 from explorer.ir.operands import UNDEF, Const
 from explorer.ir.types import S32
 from tests.engine.check.plugins import turning, with_pass
 from tests.execute.running import DATA, PROLOGUE, RESULTS, bits, pack
+from tests.ir_text import translation_of
 
 
 def shader(body):
@@ -150,11 +152,28 @@ SCALED = "%x = fmul %in, 0.3\n"
             ROUNDING_DOWN, True, "unknown",
         ),
         ("%x = not %id\nstore_global %result, %x", turning(ops.NOT, ops.INEG), True, "different"),
+        ("%x = not %in\nstore_global %result, %x", turning(ops.NOT, ops.INEG), True, "different"),
+        (
+            SCALED + "%old = atomic_global.f32 %result, %x {operation=add}",
+            ROUNDING_DOWN, True, "same",
+        ),
     ],
-    ids=["undeclared", "declared", "too far", "ill-conditioned", "integers get no slack"],
+    ids=[
+        "undeclared", "declared", "too far", "ill-conditioned", "small integers get no slack",
+        "nor those that look like floats", "a float that an atomic adds gets it",
+    ],
 )  # fmt: skip
 def test_a_pass_that_approximates_has_to_say_so(body, run, approximate, verdict):
     assert verdicts(checked(body, run, FLOATS, approximate=approximate)) == [verdict]
+
+
+@pytest.mark.parametrize("line", ["fmul.f64 %double, 1e-250", "fmax.f64 %double, 1.0"])
+def test_doubles_beyond_a_float_are_not_blamed_on_their_lowering(line):
+    body = f"%double = pack64 0, %in\n%x = {line}\n%high = high32 %x\nstore_global %result, %high"
+    state = State(memory=(Region(RESULTS, bytes(16)), Region(DATA, pack([0x7400_0000] * 4))))
+    host = Host(float64=False)
+    translation = translation_of(shader(body), "lower-float64", state=state, host=host)
+    assert verdicts(check(translation, drivers=False)) == ["unknown"]
 
 
 def test_blocks_never_reached_are_listed_and_qualify_an_agreement():

@@ -13,7 +13,7 @@ from explorer.ir import opcodes as ops
 from explorer.ir.program import Program
 from explorer.ir.text.parser import parse
 from tests.corpus import case
-from tests.execute.running import column, float_rows
+from tests.execute.running import bits, column, float_rows
 from tests.ir_text import translation_of
 
 both = pytest.mark.parametrize("language", DRIVER_LANGUAGES)
@@ -105,3 +105,69 @@ def test_a_check_does_not_blame_a_driver_for_the_sine_of_a_huge_angle():
     steps = check(translation_of(text.replace(";", "\n"), state=state)).passes[-2:]
     assert [each.verdict for each in steps] == ["unknown"] * 2
     assert "free to compute otherwise" in steps[0].reason
+
+
+@pytest.mark.parametrize(
+    ("settings", "body", "verdict"),
+    [
+        ("stage=fragment", "%r = system_value {name=primitive_id}", "unknown"),
+        ("stage=fragment", "%r = system_value {name=lane_id}", "unknown"),
+        ("stage=fragment", "%r = load_input {attribute=position}", "unknown"),
+        ("stage=vertex", "%r = system_value {name=primitive_id}", "unknown"),
+        ("stage=fragment", "%r = copy 1; store_output 2.5 {attribute=depth}", "same"),
+        ("stage=fragment", "%r = copy 1; store_output 0x0 {attribute=sample_mask}", "same"),
+        (
+            "stage=fragment early_tests=true",
+            "%r = copy 1; store_output 0.25 {attribute=depth}", "same",
+        ),
+    ],
+)  # fmt: skip
+def test_a_check_does_not_blame_the_code_for_the_stages_around_it(settings, body, verdict):
+    text = f"shader {settings}; b0:; {body}; store_output %r {{attribute=0}}; return"
+    steps = check(translation_of(text.replace(";", "\n")), tries=1).passes[-2:]
+    assert [each[:2] for each in steps] == [("glsl", verdict), ("spirv", verdict)]
+
+
+def test_a_check_finds_a_wrong_depth(monkeypatch):
+    monkeypatch.setitem(arithmetic._SAME, ops.FMIN, "max")
+    text = """shader stage=fragment; b0:; %v = load_input {attribute=0}; %z = fmin %v, 0.5
+        store_output %z {attribute=depth}; return"""
+    state = State(pixels=(2, 2), inputs=QUAD)
+    symptom = check(translation_of(text.replace(";", "\n"), state=state)).first_difference.symptom
+    assert (symptom.location, symptom.before, symptom.after) == ("output depth", bits(0.5), bits(1))
+
+
+def updated(body, language, data, isa="maxwell"):
+    """The data after one thread has run. `%at` points to it, and `%wide` is its first 8 bytes."""
+    text = f"""shader isa={isa}; b0:; %at = pack64 0x1000, 1; %next = pack64 0x1004, 1
+        %low = load_global %at; %high = load_global %next; %wide = pack64 %low, %high
+        {body}; return"""
+    state = State(groups=(1, 1, 1), memory=(Region(0x1_0000_1000, data),))
+    return run_on_driver(parse(text.replace(";", "\n")).program, state, language).memory[0].data
+
+
+@both
+@pytest.mark.parametrize(
+    ("pointer", "offset"),
+    [(0x10_0001_0000_1000, 8), (0x1_0000_0000, 0x1008), (0xFFFF_F000, 0x2008)],
+    ids=["a stride above the address", "from below the region", "with a carry"],
+)
+def test_a_pointer_is_followed_after_its_offset_is_added(language, pointer, offset):
+    body = f"%r = load_pointer %wide, {offset}; store_global %at, %r"
+    assert updated(body, language, struct.pack("<QI", pointer, 77), "gcn")[0] == 77
+
+
+@both
+@pytest.mark.parametrize(
+    "double", [1 + 2**-11 + 2**-40, -(1 + 3 * 2**-11 - 2**-40), 65520 - 2**-20]
+)
+def test_a_double_is_rounded_to_a_half_once(language, double):
+    body = "%half = fconvert.f16.f64 %wide; %r = pack_halves %half, 0; store_global %at, %r"
+    assert updated(body, language, struct.pack("<d", double))[:2] == struct.pack("<e", double)
+
+
+@both
+def test_an_exchange_of_doubles_compares_their_bits(language):
+    body = "%old = atomic_global.f64 %at, 5.0, compare=0.0 {operation=compare_exchange}"
+    for before, after in ((-0.0, -0.0), (0.0, 5.0)):
+        assert updated(body, language, struct.pack("<d", before)) == struct.pack("<d", after)
