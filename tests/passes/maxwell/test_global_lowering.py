@@ -2,13 +2,15 @@ import struct
 
 import pytest
 
-from explorer.engine.running import run_step
+from explorer.engine.running import DRIVER_LANGUAGES, run_step
+from explorer.engine.translation import Translation
 from explorer.guest.profiles import Host
 from explorer.guest.state import Region, State
 from explorer.ir import opcodes as ops
 from explorer.ir.descriptors import CbufSource, CbufWord
 from explorer.ir.fold import fold
 from explorer.ir.operands import Const
+from tests.frontends.maxwell.running import shader
 from tests.ir_text import run_passes, translation_of
 
 TEXT = """
@@ -105,3 +107,35 @@ def test_without_a_table_the_access_stays_raw_and_a_warning_says_so():
     step = run_passes(text(driver="cuda"), "global-lowering")
     assert step.program is step.before
     assert [d[:3] for d in step.diagnostics] == [("warning", "raw-global-access", 0x30)]
+
+
+CHASE = """
+    S2R R0, SR_TID.X; SHL R0, R0, 0x3
+    IADD R2.CC, R0, c[0x0][0x330]; IADD.X R3, RZ, c[0x0][0x334]
+    LDG.E.64 R4, [R2]
+    LDG.E R6, [R4]; IADD32I R6, R6, 0x100; STG.E [R4+0x4], R6; STG.E.U8 [R4+0x9], R6
+    EXIT
+"""
+"""Each thread follows a pointer that it finds in slot 2, and writes behind the word there."""
+
+
+@pytest.mark.parametrize("alignment", [16, 256])
+def test_machine_code_chases_pointers_into_unaligned_buffers_everywhere(alignment):
+    table, near, far = 0x7_0000_1018, 0x8_FFFF_FFF4, 0xA_0000_1074
+    driver = bytearray(0x410)
+    for slot, base in ((2, table), (5, near), (15, far)):
+        struct.pack_into("<QI", driver, 0x310 + 16 * slot, base, 32)
+    memory = (
+        Region(table, struct.pack("<4Q", near, far + 16, near + 16, far)),
+        Region(near, struct.pack("<I12xI12x", 1, 2)),
+        Region(far, struct.pack("<I12xI12x", 3, 4)),
+    )
+    state = {"constant_buffers": {0: bytes(driver)}, "memory": memory, "local_size": (4, 1, 1)}
+    translation = Translation(shader(CHASE, **state), Host(alignment), verify=True)
+    last = translation.step()
+    assert "untraced-address" in [each.code for each in last.diagnostics]
+    assert not [inst for inst in last.program if "global" in inst.op.name]
+    wanted = [struct.pack("<4I", n, n + 0x100, n << 8, 0) for n in (1, 2, 3, 4)]
+    for on in ("interpreter", *DRIVER_LANGUAGES):
+        after = run_step(translation, last, on).memory
+        assert after[1].data + after[2].data == b"".join(wanted), on
