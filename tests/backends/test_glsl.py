@@ -31,6 +31,8 @@ def statements(body):
         ("%s = fmin %x, %y; %r = fmax %s, %s", "float f = min(x, y); out = max(f, f);"),
         ("%c = flt 0.0, %x; %r = select %c, %y, 1.0", "out = x > 0.0 ? y : 1.0;"),
         ("%r = iadd %x, 0xffffffff", "out = uintBitsToFloat(floatBitsToUint(x) - 1u);"),
+        ("%r = bit_extract %x, 0, 16", "out = uintBitsToFloat(floatBitsToUint(x) & 0xffffu);"),
+        ("%r = bit_extract.s32 %x, 24, 8", "out = intBitsToFloat(floatBitsToInt(x) >> 24u);"),
     ],
 )
 def test_expressions_are_folded_and_spelt_plainly(body, text):

@@ -155,6 +155,12 @@ def _exponent(x: Expr) -> Expr:
 
 
 def bit_extract(word: Expr, offset: Expr, count: Expr) -> Expr:
+    """A field at either end is a shift or a mask. NVIDIA miscompiles a swap of extracted halves."""
+    if offset.bits is not None and count.bits:
+        if offset.bits + count.bits == 32:
+            return word >> offset.bits
+        if offset.bits == 0 and word.type is U32:
+            return word & (1 << count.bits) - 1
     return word.apply("bit_extract", offset.cast(S32), count.cast(S32))
 
 
