@@ -4,6 +4,8 @@ from collections.abc import Hashable
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from explorer.execute.launch import Launch
 from explorer.execute.results import Results
 from explorer.execute.storage import AddressSpace, Storage
@@ -13,6 +15,7 @@ from explorer.ir.diagnostics import Diagnostic, InputError, Severity
 from explorer.ir.meaning.arrays import Array
 from explorer.ir.opcodes import ATTRIBUTES, STORE_OUTPUT
 from explorer.ir.program import Inst, Program
+from explorer.ir.types import F32
 
 _DEFAULT_CODE_ADDRESS = 0xFF00_0000_0000
 _MOST_TEXTURE_BYTES = 1 << 30
@@ -68,7 +71,7 @@ class World:
         if sum(texture.byte_size for texture in state.textures) > _MOST_TEXTURE_BYTES:
             raise InputError(f"the state's textures exceed {_MOST_TEXTURE_BYTES >> 20} MiB")
         self.texels = [Storage(texture.byte_size, texture.data) for texture in state.textures]
-        self.columns: dict[tuple[str, int], Array] = {}
+        self._columns: dict[tuple[str, int], Array] = {}
         """The components of the state's inputs that have been read."""
         self.outputs: dict[Output, Storage] = {}
         self.reached: set[int] = set()
@@ -88,6 +91,17 @@ class World:
 
     def storage_of(self, texture: Texture) -> Storage:
         return self.texels[self.state.textures.index(texture)]
+
+    def input(self, name: str, component: int, rows: Array) -> Array:
+        """Too few rows are repeated, and components that a row lacks are (0, 0, 0, 1)."""
+        if (column := self._columns.get((name, component))) is None:
+            given = self.state.inputs[name]
+            one = F32.encode(1.0) if given.kind == "f32" else 1
+            missing = one if component == 3 else 0
+            words = [row[component] if component < len(row) else missing for row in given.rows]
+            column = self._columns[name, component] = np.array(words, np.uint32)
+        chosen: Array = column[rows % len(column)]
+        return chosen
 
     def output(self, output: Output) -> Storage:
         if output not in self.outputs:

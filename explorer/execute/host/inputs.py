@@ -7,20 +7,17 @@ from explorer.ir import opcodes as ops
 from explorer.ir.meaning.arrays import Array
 from explorer.ir.op import Effect
 from explorer.ir.program import Inst, Program
-from explorer.ir.types import F32
 
 CORNERS = np.array([(-0.25, -0.25), (-0.25, 0.75), (0.75, -0.25)])
 """Of a front-facing triangle that covers one pixel's centre, counted from that centre."""
 
 
 def input_words(world: World, name: str) -> Array:
-    """Four for each invocation; those that a row lacks are (0, 0, 0, 1)."""
+    """Four for each invocation."""
     given, count = world.state.inputs.get(name), world.launch.invocations
     if not given or not given.rows:
         return np.zeros((count, 4), np.uint32)
-    filler = (0, 0, 0, F32.encode(1.0) if given.kind == "f32" else 1)
-    rows = np.array([(*row, *filler[len(row) :])[:4] for row in given.rows], np.uint32)
-    return np.resize(rows, (count, 4))
+    return np.stack([world.input(name, n, np.arange(count)) for n in range(4)], axis=1)
 
 
 def at_corners(world: World, name: str) -> Array:

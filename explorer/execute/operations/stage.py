@@ -11,7 +11,7 @@ from explorer.execute.operations import access
 from explorer.execute.operations.lanes import quad_pair
 from explorer.execute.storage import Place
 from explorer.execute.world import DISCARDED, Output
-from explorer.guest.state import GIVEN_SYSTEM_VALUES, InputRows
+from explorer.guest.state import GIVEN_SYSTEM_VALUES
 from explorer.ir import opcodes as ops
 from explorer.ir.meaning.arrays import DTYPES, Array
 from explorer.ir.op import Op
@@ -38,24 +38,6 @@ def _words(
             yield name, component, lanes
 
 
-def _column(given: InputRows, component: int) -> Array:
-    """Components that a row lacks are (0, 0, 0, 1)."""
-    one = F32.encode(1.0) if given.kind == "f32" else 1
-    missing = one if component == 3 else 0
-    return np.array(
-        [row[component] if component < len(row) else missing for row in given.rows], "u4"
-    )
-
-
-def _given(machine: Machine, name: str, component: int, rows: Array) -> Array:
-    """Rows are used again when there are too few."""
-    world = machine.world
-    if (column := world.columns.get((name, component))) is None:
-        column = world.columns[name, component] = _column(world.state.inputs[name], component)
-    words: Array = column[rows % len(column)]
-    return words
-
-
 def _input_rows(machine: Machine, name: str, roles: Mapping[str, Tracked]) -> Array:
     lanes = machine.lanes
     vertex = roles["vertex"].value if "vertex" in roles else 0
@@ -72,7 +54,8 @@ def _load_input(machine: Machine, inst: Inst) -> Tracked:
             message = f"the state has no input {name}"
             machine.world.report("warning", "missing-input", inst, message, about=name)
             continue
-        value = _given(machine, name, component, _input_rows(machine, name, roles)).view("f4")
+        rows = _input_rows(machine, name, roles)
+        value = machine.world.input(name, component, rows).view("f4")
         for role, bit in (("offset_x", 1), ("offset_y", 2)):
             if role in roles and inst.attrs["interpolation"] != "flat":
                 later, earlier = quad_pair(machine, bit, coarse=True)
@@ -158,7 +141,7 @@ def _system_value(machine: Machine, inst: Inst) -> Tracked:
     name, component = inst.text("name"), inst.number("component")
     given = machine.world.state.inputs.get(name) if name in GIVEN_SYSTEM_VALUES else None
     if given and given.rows:
-        words = _given(machine, name, component, machine.lanes.invocation)
+        words = machine.world.input(name, component, machine.lanes.invocation)
     else:
         words = machine.lanes.system_value(name, component)
     return Tracked(words).viewed(DTYPES[inst.op.result])
