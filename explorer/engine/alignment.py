@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterator
-from itertools import accumulate, compress, count
+from itertools import accumulate, chain, compress, count
 from operator import not_
 from typing import NamedTuple, TypeAlias
 
@@ -61,8 +61,7 @@ class Alignment:
         self._labels = list(self._label_lines.values())
         # Flat lists, which are searched without a Python call for each line.
         self._ids = [inst and inst.id for inst in map(self.inst_at, range(len(self.entries)))]
-        self._kept = list(after)
-        self._origins = [inst.origin.addresses for inst in self._kept]
+        self._origins = [inst.origin.addresses for inst in after]
 
     @property
     def differs(self) -> bool:
@@ -83,8 +82,9 @@ class Alignment:
             return self._label_lines[selection.block]
         inst = selection.inst_in(self.after) or selection.inst_in(self.before or self.after)
         if inst is None and selection.addresses:
+            blocks = (block.insts for block in self.after.blocks.values())
             related = map(not_, map(frozenset(selection.addresses).isdisjoint, self._origins))
-            inst = next(compress(self._kept, related), None)
+            inst = next(compress(chain.from_iterable(blocks), related), None)
         if inst is None:
             return None
         return self._ids.index(inst.id, self._label_lines[inst.block])

@@ -36,10 +36,12 @@ def of_check(report: Report) -> list[Observation]:
         if found.rewrite is not None:
             rows.append(Observation(f"Rewrite {found.rewrite + 1}", found.reason, "", *place))
         rows += (Observation(what, text, "", *place) for what, text in _symptom(found.symptom))
+    elif not report.passes:
+        rows.append(Observation("Nothing to compare", "there is only one step", "doubtful"))
     else:
         same = f"{len(report.passes) - len(unknown)} of {len(report.passes)} steps agree"
         rows.append(Observation("No difference", same, "doubtful" if unknown else "good"))
-    tries = f"made up, {len(report.states)} tries" if report.made_up else "those of the state"
+    tries = f"{len(report.states)} made up" if report.made_up else "those of the state"
     rows.append(Observation("Inputs", tries))
     rows += (
         Observation(f"Could not tell: {name}", why, "doubtful", step=name)

@@ -69,6 +69,13 @@ def line_at(listing: Listing, address: int) -> Line | None:
     return None if index is None else listing.lines[index]
 
 
+def line_defining(value: Value, text: str) -> int:
+    """The number of its line in printed IR, or else 1. Only instructions are indented."""
+    defines = re.compile(rf" {value!r} = | #{int(value)}\b").search
+    lines = enumerate(text.split("\n"), 1)
+    return next((n for n, line in lines if line.startswith(" ") and defines(line)), 1)
+
+
 def locate(name: str, program: Program, listing: Listing) -> Selection:
     """`%12` is a value, `b3` a block, and anything else a guest address in hexadecimal."""
     place = _PLACE.fullmatch(name.strip())

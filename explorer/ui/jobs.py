@@ -4,7 +4,7 @@ import ctypes
 import time
 from collections.abc import Callable
 from functools import partial
-from threading import Thread
+from threading import Event, Thread
 from typing import TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -15,6 +15,7 @@ Result = TypeVar("Result")
 
 GRACE_MS = 2000
 """How long cancelled work may take to notice, before it is interrupted."""
+_LONGEST_DELAY_SECONDS = 0.1
 
 
 class Cancelled(BaseException):
@@ -54,6 +55,10 @@ class Jobs(QObject):
         self.running: dict[str, Job] = {}
         self._threads: list[Thread] = []
         self._posted.connect(self._deliver)
+        # Threads share the interpreter, so work that began at once would slow the next paint.
+        self._painted = Event()
+        self._after_painting = QTimer(self, singleShot=True, interval=1)
+        self._after_painting.timeout.connect(partial(self._painted.set))
 
     def start(
         self,
@@ -72,9 +77,13 @@ class Jobs(QObject):
             self.finished.emit(key)
             self.changed.emit()
 
+        self._painted.clear()
+        self._after_painting.start()
+
         def run() -> None:
             outcome: Callable[[], object]
             try:
+                self._painted.wait(_LONGEST_DELAY_SECONDS)
                 outcome = partial(done, work(job))
             except Cancelled:
                 return

@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QSettings, QSize, Qt
+from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QShowEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QVBoxLayout, QWidget
 
@@ -33,6 +33,7 @@ from explorer.ui.workbench import Workbench
 
 NAME = "Shader Explorer"
 _LARGEST_AT_FIRST = QSize(1920, 1080)
+_TURN_MS = 5
 
 
 class Window(QMainWindow):
@@ -73,9 +74,8 @@ class Window(QMainWindow):
     @property
     def busy(self) -> bool:
         """Whether anything on screen is still to change."""
-        return (
-            bool(self.bench.document.jobs.running.keys() - {"align"}) or self.bench.flow.graph.busy
-        )
+        working = self.bench.document.jobs.running.keys() - {"align"}
+        return bool(working) or self.bench.flow.graph.busy or not self.updatesEnabled()
 
     @property
     def preparing(self) -> bool:
@@ -111,8 +111,11 @@ class Window(QMainWindow):
         return theme.current() is DARK
 
     def set_dark(self, dark: bool) -> None:
+        """Restyling and repainting take a turn of the event loop each, or they would stall it."""
+        self.setUpdatesEnabled(False)
         self._wear(DARK if dark else LIGHT)
         self.tools.draw_icons()
+        QTimer.singleShot(_TURN_MS, self, partial(self.setUpdatesEnabled, True))
         if self._settings:
             self._settings.setValue("theme", theme.current().name)
 
@@ -181,7 +184,7 @@ class Window(QMainWindow):
                 self.setWindowState(Qt.WindowState.WindowMaximized)
 
     def _wear(self, palette: Palette) -> None:
-        """A style sheet fixes the colours that it finds, so it is off while they change."""
+        """Taking one style sheet off and putting another on is faster than replacing it."""
         self.setStyleSheet("")
         theme.apply(palette)
         self.setStyleSheet(style_sheet(palette))

@@ -97,6 +97,7 @@ def window(bench):
     runs = [measured_by("window", each.binary, each.state_path) for each in both("uber_large")]
     for work, key, scale, *limits in (
         ("Window to the first painted graph, units", "first_graph", bench.unit, 8, 4),
+        ("Window to the first painted IR graph, units", "first_ir_graph", bench.unit, 8, 4),
         ("Window's memory with the whole history, MiB", "memory", 1, 700, 350),
         ("Step to another computed pass, painted, units", "step", bench.unit, 0.5, 0.1),
         ("One frame of pan, zoom or scroll, units", "frame", bench.unit, 0.09, 0.04),

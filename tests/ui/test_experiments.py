@@ -2,6 +2,8 @@ import json
 import re
 
 import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from explorer.guest.state_file import read_state
@@ -99,6 +101,16 @@ def test_a_long_text_is_edited_whole_and_opens_at_the_selection(user, monkeypatc
     assert "= sample" in editor.textCursor().block().text()
     user.answer()
     assert user.step == "edit" and not user.document.shown.alignment.differs
+
+
+def test_escape_closes_an_editor_only_while_nothing_is_typed(user):
+    user.do("Edit State…")
+    QTest.keyClick(user.form.editor, Qt.Key.Key_Escape)
+    assert user.form is None
+    user.do("Edit State…")
+    QTest.keyClicks(user.form.editor, " ")
+    QTest.keyClick(user.form.editor, Qt.Key.Key_Escape)
+    assert "Press Cancel" in user.form.problem.text()
 
 
 def test_changes_are_undone_one_at_a_time(user):

@@ -91,3 +91,12 @@ def test_a_reduction_is_shown_and_saved(faulty, tmp_path):
     user.answer()
     text = (tmp_path / "small.ir").read_text()
     assert "shr.u32" in text and "shl.u32" not in text
+
+
+def test_another_shader_is_not_run_and_shows_its_descriptors(user):
+    user.do("Lane Values")
+    user.do("Next Lane")
+    user.open(SAMPLES / "ps4_two_sources.bin")
+    assert not user.is_ticked("Lane Values") and user.bench.descriptors.on_screen
+    user.do("Lane Values")
+    assert user.bench.run.lane.value() == 0 and user.bench.run.on_screen

@@ -1,7 +1,5 @@
 """Changing the pipeline, the IR, the state or the profiles, and translating again."""
 
-import re
-from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -9,6 +7,7 @@ from PySide6.QtWidgets import QApplication
 
 from explorer.engine.experiment import Experiment, IrEdit, Slot, edited_program, slots_of
 from explorer.engine.plugins import bundled_plugins
+from explorer.engine.search import line_defining
 from explorer.engine.state_text import state_text
 from explorer.guest.profiles import DRIVERS, Host
 from explorer.guest.state import State
@@ -20,7 +19,7 @@ from explorer.ui.dialogs.decode import DecodeForm
 from explorer.ui.dialogs.pipeline import PipelineForm
 from explorer.ui.dialogs.text import TextForm
 from explorer.ui.document import Frame
-from explorer.ui.jobs import explanation
+from explorer.ui.jobs import Job, explanation
 from explorer.ui.workbench import Workbench
 
 _JSON = "JSON (*.json);;All files (*)"
@@ -77,14 +76,17 @@ class Experiments:
         ).open()
 
     def edit_ir(self) -> None:
-        frame = self._document.shown
-        step, show = frame.step, partial(self._edit_ir, frame)
+        frame, value = self._document.shown, self._document.selection.value
+
+        def work(job: Job) -> tuple[str, int]:
+            text = format_program(frame.step.program, frame.step.name)
+            return text, 1 if value is None else line_defining(value, text)
+
         self._document.jobs.start(
-            "edit", "Printing the IR", lambda _: format_program(step.program, step.name), show
+            "edit", "Printing the IR", work, lambda printed: self._edit_ir(frame, *printed)
         )
 
-    def _edit_ir(self, frame: Frame, text: str) -> None:
-        selection = self._document.selection
+    def _edit_ir(self, frame: Frame, text: str, line: int) -> None:
         step, jobs = frame.step, self._document.jobs
 
         def apply(text: str) -> None:
@@ -109,10 +111,7 @@ class Experiments:
         form.closes_itself = False
         form.finished.connect(lambda _: jobs.cancel("edit"))
         form.open()
-        if (value := selection.value) is not None and (
-            match := re.search(rf"(?m)^ +({value!r} = |.* #{int(value)}\b)", text)
-        ):
-            form.go_to_line(text.count("\n", 0, match.start()) + 1)
+        form.go_to_line(line)
 
     def drop_changes(self) -> None:
         self._change(slots=None, edits=())

@@ -27,6 +27,7 @@ class Running:
         panel.notation.currentIndexChanged.connect(lambda _: self._run())
         document.opened.connect(self._forget)
         document.moved.connect(self._run)
+        document.leaving.connect(self._leave)
 
     def set_watching(self, watching: bool) -> None:
         self.watching = watching
@@ -74,6 +75,13 @@ class Running:
             self._bench.ir.wanted.emit()
             panel.table.choose(0)
             self._run()
+
+    def _leave(self) -> None:
+        """The next shader is not run until that is asked for, so this panel will be empty."""
+        self.set_watching(False)
+        self._panel.lane.setMaximum(0)
+        if self._panel.on_screen:
+            self._bench.descriptors.wanted.emit()
 
     def _forget(self) -> None:
         self._inputs, self._checked = None, []

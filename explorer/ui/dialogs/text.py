@@ -4,8 +4,16 @@ import re
 from collections.abc import Callable
 
 from PySide6.QtCore import QTimer
-from PySide6.QtGui import QColor, QSyntaxHighlighter, QTextCursor, QTextDocument
-from PySide6.QtWidgets import QPlainTextEdit, QWidget
+from PySide6.QtGui import (
+    QColor,
+    QKeyEvent,
+    QKeySequence,
+    QSyntaxHighlighter,
+    QTextCursor,
+    QTextDocument,
+    QTextFormat,
+)
+from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 
 from explorer.syntax.rules import spans
 from explorer.ui import theme
@@ -62,6 +70,11 @@ class TextForm(Form):
         if block.isValid():
             self.editor.setTextCursor(QTextCursor(block))
             self.editor.centerCursor()
+            lit = QTextEdit.ExtraSelection()
+            lit.cursor = self.editor.textCursor()
+            lit.format.setBackground(QColor(theme.current().lit))
+            lit.format.setProperty(QTextFormat.Property.FullWidthSelection, True)
+            self.editor.setExtraSelections([lit] if number > 1 else [])
             self.editor.setFocus()
 
     def _take_piece(self) -> None:
@@ -75,7 +88,15 @@ class TextForm(Form):
             QTimer.singleShot(1, self, self._take_piece)
         else:
             self.editor.setUndoRedoEnabled(True)
+            self.editor.document().setModified(False)
             self.go_to_line(self._line)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        typed = self.editor.document().isModified() and not self.editor.isReadOnly()
+        if typed and event.matches(QKeySequence.StandardKey.Cancel):
+            self.refuse("The text has been changed. Press Cancel to discard it.")
+        else:
+            super().keyPressEvent(event)
 
     def refuse(self, problem: str) -> None:
         super().refuse(problem)

@@ -74,6 +74,8 @@ def _why_empty(frame: Frame) -> str:
     first = next((step.name for step in timeline.steps if step.program.descriptors), None)
     if first:
         return f"No rows yet. The first are added by {first}."
+    if frame.translation.shader.final:
+        return "The dump holds no descriptor table, and no pass runs on it."
     finished = len(timeline.summaries) > timeline.last
     return (
         "The shader uses no descriptors." if finished else "No rows yet. F5 runs the other passes."
