@@ -1,5 +1,6 @@
 import json
 import os
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
@@ -8,6 +9,15 @@ from hypothesis import settings
 from explorer.cli.main import main
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+# The true results filter textures at full precision, as Mesa's software drivers do and no GPU does.
+os.environ.setdefault("LIBGL_ALWAYS_SOFTWARE", "1")
+for variable, pattern in {
+    "VK_ICD_FILENAMES": "vulkan/icd.d/lvp_icd*.json",
+    "__EGL_VENDOR_LIBRARY_FILENAMES": "glvnd/egl_vendor.d/*mesa.json",
+}.items():
+    if manifests := sorted(map(str, Path("/usr/share").glob(pattern))):
+        os.environ.setdefault(variable, os.pathsep.join(manifests))
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
