@@ -51,7 +51,8 @@ class Collector(QObject):
             self._debt = 0
             gc.unfreeze()
             gc.collect()
-        elif crop < _SMALL_CROP and not busy:
+        # The count is quick but can be far too low, as freeing an old object lowers it too.
+        elif not busy and crop < _SMALL_CROP and len(gc.get_objects(0)) < _SMALL_CROP:
             gc.collect()
         else:
             self._debt += crop

@@ -362,4 +362,7 @@ def _frame(
         same_ids = baseline.timeline is timeline
         before = baseline.program if same_ids else renumber(baseline.program, after)
         alignment = Alignment(before, after)
+    # A rewrite is selected on arrival, and the views should not have to build these indexes.
+    if position.rewrite is not None:
+        _ = [each.definitions for each in (alignment.before, alignment.after) if each]
     return Frame(experiment, timeline, position, alignment, baseline)

@@ -22,6 +22,22 @@ class Cancelled(BaseException):
     """Not an Exception, so that the guards around passes and plugins let it through."""
 
 
+class PaintGate(QTimer):
+    """Threads share the interpreter, so work that began at once would slow the next paint."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent, singleShot=True, interval=1)
+        self._open = Event()
+        self.timeout.connect(partial(self._open.set))
+
+    def close(self) -> None:
+        self._open.clear()
+        self.start()
+
+    def wait(self) -> None:
+        self._open.wait(_LONGEST_DELAY_SECONDS)
+
+
 class Job:
     def __init__(self, title: str, post: Callable[["Job", Callable[[], None]], None]) -> None:
         self.title = title
@@ -55,10 +71,7 @@ class Jobs(QObject):
         self.running: dict[str, Job] = {}
         self._threads: list[Thread] = []
         self._posted.connect(self._deliver)
-        # Threads share the interpreter, so work that began at once would slow the next paint.
-        self._painted = Event()
-        self._after_painting = QTimer(self, singleShot=True, interval=1)
-        self._after_painting.timeout.connect(partial(self._painted.set))
+        self._gate = PaintGate(self)
 
     def start(
         self,
@@ -77,13 +90,12 @@ class Jobs(QObject):
             self.finished.emit(key)
             self.changed.emit()
 
-        self._painted.clear()
-        self._after_painting.start()
+        self._gate.close()
 
         def run() -> None:
             outcome: Callable[[], object]
             try:
-                self._painted.wait(_LONGEST_DELAY_SECONDS)
+                self._gate.wait()
                 outcome = partial(done, work(job))
             except Cancelled:
                 return

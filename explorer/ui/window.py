@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QVBoxLayout, QWidget
 from explorer.engine.experiment import Experiment
 from explorer.engine.workspace import SUFFIX
 from explorer.resources import ICON
-from explorer.syntax.palette import DARK, LIGHT, PALETTES, Palette
+from explorer.syntax.palette import DARK, LIGHT, PALETTES
 from explorer.ui import menus, theme
 from explorer.ui.actions import Actions
 from explorer.ui.bars import Status, Tools
@@ -48,7 +48,8 @@ class Window(QMainWindow):
         self._laid_out = False
         QApplication.setStyle("Fusion")  # The one that follows a palette on every platform.
         # A look that comes before the widgets is not applied to each of them twice.
-        self._wear(PALETTES.get(str(self._remembered("theme"))) or theme.preferred())
+        theme.apply(PALETTES.get(str(self._remembered("theme"))) or theme.preferred())
+        self.setStyleSheet(style_sheet(theme.current()))
         self.bench = bench = Workbench(self)
         self.docks = Docks(bench)
         self.stepping = Stepping(bench)
@@ -111,11 +112,17 @@ class Window(QMainWindow):
         return theme.current() is DARK
 
     def set_dark(self, dark: bool) -> None:
-        """Restyling and repainting take a turn of the event loop each, or they would stall it."""
+        """Each stage takes a turn of the event loop, as together they would stall it."""
+
+        def restyle() -> None:
+            self.setStyleSheet(style_sheet(theme.current()))
+            self.tools.draw_icons()
+            QTimer.singleShot(_TURN_MS, self, partial(self.setUpdatesEnabled, True))
+
         self.setUpdatesEnabled(False)
-        self._wear(DARK if dark else LIGHT)
-        self.tools.draw_icons()
-        QTimer.singleShot(_TURN_MS, self, partial(self.setUpdatesEnabled, True))
+        self.setStyleSheet("")
+        theme.apply(DARK if dark else LIGHT)
+        QTimer.singleShot(_TURN_MS, self, restyle)
         if self._settings:
             self._settings.setValue("theme", theme.current().name)
 
@@ -182,12 +189,6 @@ class Window(QMainWindow):
             self.resize(room.boundedTo(_LARGEST_AT_FIRST))
             if room.height() <= _LARGEST_AT_FIRST.height():
                 self.setWindowState(Qt.WindowState.WindowMaximized)
-
-    def _wear(self, palette: Palette) -> None:
-        """Taking one style sheet off and putting another on is faster than replacing it."""
-        self.setStyleSheet("")
-        theme.apply(palette)
-        self.setStyleSheet(style_sheet(palette))
 
     def _remembered(self, key: str) -> object:
         return self._settings.value(key) if self._settings else None

@@ -51,7 +51,7 @@ class _Ids:
     def __init__(self, numbered: re.Pattern[str], text: str) -> None:
         self._numbered = numbered
         self._named: dict[str, int] = {}
-        self.next = 1 + max(map(int, numbered.findall(text)), default=-1)
+        self.next = 1 + max((int(each[1]) for each in numbered.finditer(text)), default=-1)
 
     def fresh(self) -> int:
         self.next += 1

@@ -16,7 +16,7 @@ from explorer.graph.scene import Scene, arrange, rearrange
 from explorer.graph.subjects import Graphs, Subject
 from explorer.ir.diagnostics import InputError
 from explorer.ui.collector import let_go
-from explorer.ui.jobs import explanation
+from explorer.ui.jobs import PaintGate, explanation
 
 KEPT_SCENES = 64
 LONGEST_WAIT_SECONDS = 2
@@ -51,6 +51,7 @@ class SceneWorker(QObject):
         self._scenes = ThreadPoolExecutor(1, "graph-layout")
         self._jobs = ThreadPoolExecutor(1, "graph-export")
         self._kept: dict[Order, Result] = {}
+        self._gate = PaintGate(self)
         self._serial = 0
         self._wanted: Order | None = None
         self._latest: Scene | None = None
@@ -68,6 +69,7 @@ class SceneWorker(QObject):
 
     def request(self, order: Order, likely_next: Sequence[Order] = ()) -> None:
         self.cancel()
+        self._gate.close()
         outdated = [key for key in self._kept if key.graphs is not order.graphs]
         let_go(outdated, map(self._kept.pop, outdated))
         self._wanted = order
@@ -108,6 +110,7 @@ class SceneWorker(QObject):
             return serial != self._serial
 
         if not cancelled():
+            self._gate.wait()
             result = self._kept.get(order) or _result(order, self._latest, cancelled)
             self._latest = None if order.by_graphviz else result.scene
             self._made.emit(serial, order, result)
@@ -117,6 +120,7 @@ class SceneWorker(QObject):
             self.keep(order, result)
         if order == self._wanted and (serial == self._serial or not result.problem):
             self._wanted = None
+            self._gate.close()
             self.ready.emit(order, result)
 
     def _report(self, job: Callable[[], str]) -> None:

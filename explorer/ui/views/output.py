@@ -4,6 +4,7 @@ from explorer.engine.output import Form, Output, OutputLine, output_of
 from explorer.engine.timeline import Position, Timeline
 from explorer.ir.diagnostics import Diagnostic
 from explorer.ir.operands import Value
+from explorer.ui.collector import let_go
 from explorer.ui.document import Document, Frame
 from explorer.ui.jobs import Job, explanation
 from explorer.ui.views.diagnostics import SEVERITIES
@@ -84,6 +85,7 @@ class OutputPanel(CodePanel):
         self._say("")
 
     def _say(self, message: str) -> None:
+        let_go([self.output])
         self.output = Output([])
         self.view.set_rows(0, Columns(("",)), message)
 
