@@ -5,6 +5,7 @@
 
 import gc
 import json
+import statistics
 import sys
 import time
 import tracemalloc
@@ -14,6 +15,7 @@ from explorer.guest.shader import Shader
 from tests.frontends.gcn import assembler as gcn
 from tests.frontends.maxwell import assembler as maxwell
 
+ROUNDS = 5
 SIZES = {"instructions": 1000, "blocks": 200, "nesting": 40, "descriptors": 50}
 
 
@@ -69,25 +71,38 @@ def emit(shader):
     translation.registry.exporters[".spv"].write(step)
 
 
-def cost(isa, axis, count):
-    """Each run has a slightly different size, so that none is served from a cache."""
-    *timed, traced = (shader_of(isa, axis, count + n) for n in range(4))
-    seconds = []
-    for shader in timed:
-        start = time.process_time()
+def seconds(shaders):
+    gc.collect()
+    start = time.process_time()
+    for shader in shaders:
         emit(shader)
-        seconds.append(time.process_time() - start)
-        gc.collect()
+    return time.process_time() - start
+
+
+def peak_memory(shader):
+    gc.collect()
     tracemalloc.start()
-    emit(traced)
+    emit(shader)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return min(seconds), peak
+    return peak
+
+
+def growth(isa, axis):
+    """One large shader is timed against ten small ones, so that noise meets both for as long.
+
+    No shader follows one with the same code, so none is served from a cache.
+    """
+    size = SIZES[axis]
+    small = [shader_of(isa, axis, size + change) for change in (-1, 1)]
+    large = shader_of(isa, axis, 10 * size)
+    ratios = [10 * seconds([large]) / seconds(small * 5) for _ in range(ROUNDS)]
+    memory = 2 * peak_memory(large) / sum(map(peak_memory, small))
+    return {"time": statistics.median(ratios), "memory": memory}
 
 
 if __name__ == "__main__":
     isa, axis = sys.argv[1:]
     gc.disable()
     emit(shader_of(isa, axis, 2))
-    small, large = (cost(isa, axis, SIZES[axis] * factor) for factor in (1, 10))
-    print(json.dumps({"time": large[0] / small[0], "memory": large[1] / small[1]}))
+    print(json.dumps(growth(isa, axis)))
