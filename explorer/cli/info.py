@@ -38,10 +38,12 @@ def run(args: Namespace) -> int:
         return common.status_of(step.diagnostics)
     guest = f"{header.isa} {header.stage} shader, {header.driver} conventions"
     print(f"imported {header.stage} shader" if translation.shader.final else guest)
+    views = list(descriptor_views(program, state))
+    width = max((len(view.source) for view in views), default=0)
     descriptors = [
-        f"{view.row:<3}{view.descriptor.kind:16}{view.descriptor.status:10}{view.source:30} "
+        f"{view.row:<3}{view.descriptor.kind:16}{view.descriptor.status:10}{view.source:{width}}  "
         + "; ".join(filter(None, (view.details, view.value)))
-        for view in descriptor_views(program, state)
+        for view in views
     ]
     facts = [
         f"{name}: {', '.join(map(str, found))}" if isinstance(found, list) else name
