@@ -18,7 +18,8 @@ from explorer.ui.jobs import explanation
 from explorer.ui.window import NAME, Window
 
 SCREENSHOT_SIZE = (1600, 900)
-_SWITCH_SECONDS = 0.0005
+_SWITCH_SECONDS = 0.0001
+"""A paint calls into Qt hundreds of times, and waits this long for a busy worker after each."""
 _SETTLING_MS = 30
 
 
