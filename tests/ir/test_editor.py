@@ -3,6 +3,7 @@ from explorer.ir import opcodes as ops
 from explorer.ir.draft import replay
 from explorer.ir.editor import Editor
 from explorer.ir.operands import Const, Value
+from explorer.ir.program import Origin
 from explorer.ir.text.parser import parse
 from explorer.ir.verify import verify
 from tests.ir_text import canonical
@@ -42,7 +43,7 @@ def test_a_new_instruction_knows_where_it_came_from():
     before, after, _ = edited()
     new = after.entry.insts[1]
     assert new.id not in before.definitions
-    assert new.origin == ((0x18,), "tidy", Value(3))
+    assert new.origin == Origin((0x18,), "tidy", Value(3))
 
 
 def test_each_rewrite_has_its_reason_and_address():
