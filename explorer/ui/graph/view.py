@@ -25,6 +25,7 @@ from explorer.graph.model import Focus, Graph
 from explorer.graph.scene import Scene, Spot, arrange
 from explorer.graph.walking import counterpart
 from explorer.ui import theme
+from explorer.ui.collector import let_go
 from explorer.ui.graph.camera import EDGE_ROOM, Camera
 from explorer.ui.graph.film import TEXT_ZOOM, Film
 from explorer.ui.graph.minimap import Minimap, room_taken
@@ -35,6 +36,7 @@ ZOOM_STEP = 1.2
 WHEEL_NOTCH = 120
 PIXELS_PER_NOTCH = 80
 EDGE_TOLERANCE = 4
+_FREED_AT_ONCE = 250
 ANCHOR_TRIES = 4
 PINCH = Qt.NativeGestureType.ZoomNativeGesture
 
@@ -76,6 +78,9 @@ class GraphView(QWidget):
         found = ((spot, counterpart(old, spot, scene)) for spot in anchors)
         pair = next(((spot, twin) for spot, twin in found if twin), None)
         selected = counterpart(old, selected, scene) if selected and hold_still else None
+        blocks = old.graph.blocks
+        parts = (blocks[at : at + _FREED_AT_ONCE] for at in range(0, len(blocks), _FREED_AT_ONCE))
+        let_go(parts, vars(old).values(), [self._overview])
         self.scene, self._overview, self.message = scene, Overview(scene), ""
         self.look = self.look._replace(selected=selected or scene.find(self.look.chosen))
         self._untouched = pair is None
