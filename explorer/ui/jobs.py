@@ -91,11 +91,17 @@ class Jobs(QObject):
             self.changed.emit()
 
         self._gate.close()
+        replaced = [] if title else [thread for thread in self._threads if thread.name == key]
 
         def run() -> None:
             outcome: Callable[[], object]
             try:
                 self._gate.wait()
+                # Every thread that runs takes a share of the interpreter from the UI thread.
+                for thread in replaced[-1:]:
+                    thread.join(GRACE_MS / 1000)
+                if replaced and job.cancelled:
+                    return
                 outcome = partial(done, work(job))
             except Cancelled:
                 return
