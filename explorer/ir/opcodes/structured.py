@@ -1,6 +1,6 @@
 """Markers of structured control flow, and what lowering for a host leaves in place of halves.
 
-A marker does nothing when it runs. Its target, if it has one, is where lanes go on after the region.
+A marker does nothing when it runs. Its target, if any, is where lanes go on after the region.
 """
 
 from explorer.ir.op import FLAG, Effect, Op
