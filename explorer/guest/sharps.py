@@ -43,7 +43,6 @@ WRAP_MODES = (
     "repeat", "mirror", "clamp", "mirror_once", "clamp_half_border", "mirror_once_half_border",
     "border", "mirror_once_border",
 )  # fmt: skip
-FILTERS = ("nearest", "linear", "anisotropic_nearest", "anisotropic_linear")
 MIP_FILTERS = ("none", "nearest", "linear", "reserved")
 
 

@@ -15,6 +15,12 @@ def operands_of(editor: Editor, operand: Operand, op: Op) -> tuple[Operand, ...]
     return inst.args if inst and inst.op is op else None
 
 
+def other_operand(editor: Editor, operand: Operand, op: Op, known: Operand) -> Operand | None:
+    """The x of `op x, known` or `op known, x`."""
+    pair = operands_of(editor, operand, op) or ()
+    return pair[1 - pair.index(known)] if known in pair else None
+
+
 def with_constant(editor: Editor, operand: Operand, op: Op) -> tuple[Operand, int] | None:
     """The x and the k of `op x, k`, or of `op k, x` if the opcode commutes."""
     match operands_of(editor, operand, op):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from explorer.engine.slices import DataFlow
-from explorer.graph.build.program import Lines
+from explorer.graph.build.program import Lines, block_title
 from explorer.graph.loops import with_loops
 from explorer.graph.model import Block, Edge, Graph, Mark
 from explorer.ir import opcodes as ops
@@ -29,8 +29,7 @@ def data_flow_graph(program: Program, root: Inst, lines: Lines, forward: bool) -
                 edges.append(Edge(place[inst], place[other], label=label))
             else:
                 left_out.add(other)
-        title = f"b{inst.block}" + ("" if inst.address is None else f"  {inst.address:#x}")
-        block = Block(repr(inst.id), title, (lines[inst],))
+        block = Block(repr(inst.id), block_title(inst.block, inst.address), (lines[inst],))
         blocks.append(
             block._replace(mark=Mark.FOLDED, note=f"{len(left_out)} more") if left_out else block
         )

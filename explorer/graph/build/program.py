@@ -44,10 +44,13 @@ def dominator_tree(program: Program, before: Program | None, lines: Lines) -> Gr
     return Graph(blocks, edges, language="ir")
 
 
+def block_title(id: int, address: int | None) -> str:
+    return f"b{id}" if address is None else f"b{id}  {address:#x}"
+
+
 def _block(id: int, program: Program, before: Program | None, lines: Lines) -> Block:
     block = program.blocks[id]
-    key = f"b{id}"
-    title = key if block.address is None else f"{key}  {block.address:#x}"
+    key, title = f"b{id}", block_title(id, block.address)
     old = before.blocks.get(id) if before else block
     if old is block:
         shown = Block(key, title, tuple(map(lines.__getitem__, block.insts)))

@@ -6,7 +6,7 @@ from explorer.ir.fold import fold
 from explorer.ir.operands import ZERO, Const
 from explorer.ir.program import Inst
 from explorer.ir.types import U32
-from explorer.passes.matching import operands_of, upper_bound, with_constant
+from explorer.passes.matching import operands_of, other_operand, upper_bound, with_constant
 from explorer.passes.simplify.rules import Simpler, rule, term
 
 
@@ -20,8 +20,8 @@ def _logic(editor: Editor, inst: Inst) -> Simpler:
         if operands_of(editor, a, invert) == (b,) or operands_of(editor, b, invert) == (a,):
             return 0 if family is ops.AND else -1, "one operand is the other inverted"
         for once, twice in ((a, b), (b, a)) if family is ops.XOR else ():
-            if twice in (pair := operands_of(editor, once, op) or ()):
-                return pair[1 - pair.index(twice)], "a value that is xored in twice drops out"
+            if (rest := other_operand(editor, once, op, twice)) is not None:
+                return rest, "a value that is xored in twice drops out"
         return None
     if b is ZERO:
         return 0 if family is ops.AND else a, "the constant has no bit set"
@@ -45,8 +45,8 @@ def _blend(editor: Editor, inst: Inst) -> Simpler:
     for a, other in (inst.args, inst.args[::-1]):
         if masked := with_constant(editor, other, ops.AND):
             difference, mask = masked
-            if a in (pair := operands_of(editor, difference, ops.XOR) or ()):
-                fields = term(ops.AND, a, ~mask), term(ops.AND, pair[1 - pair.index(a)], mask)
+            if (b := other_operand(editor, difference, ops.XOR, a)) is not None:
+                fields = term(ops.AND, a, ~mask), term(ops.AND, b, mask)
                 return term(ops.OR, *fields), "the mask picks each bit from one of two words"
     return None
 

@@ -8,7 +8,13 @@ from explorer.ir.fold import fold
 from explorer.ir.operands import FALSE, ONE, TRUE, ZERO, Const, Input, Operand
 from explorer.ir.program import Inst
 from explorer.ir.types import BOOL, U32
-from explorer.passes.matching import operands_of, summands, upper_bound, with_constant
+from explorer.passes.matching import (
+    operands_of,
+    other_operand,
+    summands,
+    upper_bound,
+    with_constant,
+)
 from explorer.passes.simplify.rules import Simpler, Term, rule, term
 
 _SIXTEEN = Const(16)
@@ -96,9 +102,8 @@ def _difference(editor: Editor, inst: Inst) -> Simpler:
         return 0, "a value minus itself is 0"
     if a is ZERO:
         return term(ops.INEG[inst.op.result], b), "0 minus a value is its negation"
-    added = operands_of(editor, a, ops.IADD[inst.op.result])
-    if added and b in added:
-        return added[1 - added.index(b)], "what was added is taken away again"
+    if (rest := other_operand(editor, a, ops.IADD[inst.op.result], b)) is not None:
+        return rest, "what was added is taken away again"
     return None
 
 
