@@ -140,10 +140,6 @@ class Op:
         return self._variants.values() or (self,)
 
     @property
-    def is_unary(self) -> bool:
-        return len(self.operands) == 1 and self.rest is None and not self.roles
-
-    @property
     def value_type(self) -> Type:
         if self.result is VOID:
             raise OpcodeError(f"{self.name} has no value")

@@ -1,8 +1,10 @@
 import pickle
+import tracemalloc
 
 import pytest
 
 from explorer.ir import opcodes as ops
+from explorer.ir.fold import fold
 from explorer.ir.op import OPCODES, OpcodeError
 from explorer.ir.operands import Const, Register, Value
 from explorer.ir.types import BOOL, F16, F32, F64, S32, S64, U32, U64
@@ -40,11 +42,6 @@ def test_a_family_lacks_the_types_it_was_not_declared_for():
         ops.FSIN[F64]
 
 
-def test_only_one_operand_makes_an_opcode_unary():
-    unary = [op.is_unary for op in (ops.FNEG, ops.POPCOUNT, ops.FADD, ops.PHI, ops.SAMPLE)]
-    assert unary == [True, True, False, False, False]
-
-
 def test_numbers_become_constants_of_their_position():
     assert ops.FADD.bind((1.0, -2.0), {})[0] == (Const(0x3F800000), Const(0xC0000000))
     assert ops.IADD[U64].bind((Value(3), -1), {})[0] == (Value(3), Const(2**64 - 1))
@@ -70,3 +67,11 @@ def test_every_row_says_what_it_does():
 def test_interned_things_keep_their_identity_in_another_process():
     things = (ops.FADD[F64], Const(5), Register("R1"))
     assert pickle.loads(pickle.dumps(things)) == things
+
+
+def test_a_field_of_millions_of_bits_folds_in_little_memory():
+    tracemalloc.start()
+    folded = fold(ops.BIT_EXTRACT, (5, 0, 0x0FFFFFFF), {})
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (folded, peak < 1 << 20) == (5, True)

@@ -6,7 +6,7 @@ from explorer.ir.meaning.arrays import DTYPES, Array
 from explorer.ir.meaning.floats import to_whole
 from explorer.ir.meaning.rounding import finished, flushed, narrowed, rounded_sum
 from explorer.ir.opcodes import SMALL_FLOATS
-from explorer.ir.types import F16, Type
+from explorer.ir.types import F16, F32, Type
 
 _HALF_INFINITY = 0x7C00
 _HALF_MANTISSA_BITS = 10
@@ -43,6 +43,14 @@ def high_half(word: Array) -> Array:
 
 def pack_halves(low: Array, high: Array) -> Array:
     return low.view(np.uint16) | high.view(np.uint16).astype(np.uint32) << 16
+
+
+def widen_half(word: Array) -> Array:
+    return float_to_float(low_half(word), F32, "even", ftz=False)
+
+
+def narrow_halves(low: Array, high: Array, round: str, ftz: bool) -> Array:
+    return pack_halves(*(float_to_float(each, F16, round, ftz) for each in (low, high)))
 
 
 def to_small_float(a: Array, width: int) -> Array:

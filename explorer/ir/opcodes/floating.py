@@ -138,6 +138,18 @@ PACK_HALVES = Op(
     "The low and the high half as one word.",
     conversions.pack_halves,
 )
+# A host without halves is left with these two in place of every opcode on them.
+WIDEN_HALF = Op(
+    "widen_half", F32, (U32,), "The half in bits 0-15, as a float.", conversions.widen_half
+)
+NARROW_HALVES = Op(
+    "narrow_halves",
+    U32,
+    (F32, F32),
+    "Two floats, rounded to the low and the high half of a word.",
+    conversions.narrow_halves,
+    attrs=_ROUNDED,
+)
 SMALL_FLOATS = ((0, 11), (11, 11), (22, 10))
 """The offset and the width of each field of the next two opcodes."""
 PACK_10_11_11 = Op(

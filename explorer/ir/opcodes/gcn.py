@@ -25,8 +25,8 @@ WAVE_OFFSET = Op(
     "wave_offset",
     U32,
     (),
-    "Where the wave's part of scratch or a ring starts, or its first patch. Each wave has its own "
-    "here, so this is 0; it shows the passes which memory an access goes to.",
+    "Where the wave's part of scratch or a ring starts, or its first patch. It runs as 0, as if "
+    "the wave had that memory to itself, and tells the passes which memory an access goes to.",
     attrs={
         "name": one_of(
             "scratch", "es_output", "gs_input", "gs_output", "off_chip", "tess_factors", "patch"
@@ -83,7 +83,8 @@ RAW_SAMPLE = Op(
     F32X4,
     (IMAGE, SAMPLER),
     "A sample, gather or query_lod. The address words are the gradients, the coordinates and "
-    "`last`, where present. `offsets` has six bits in each byte.",
+    "the one that `last` names, where present. The role `lod` is for a level that is no address "
+    "word. `offsets` has a signed six-bit offset in each byte.",
     attrs={
         "kind": choice("sample", "gather", "query_lod"),
         "array": FLAG,

@@ -64,7 +64,8 @@ GATHER = Op(
     "gather",
     F32X4,
     (IMAGE,),
-    "One component of the four texels that linear filtering would blend, in OpenGL's order.",
+    "One component of the four texels that linear filtering would blend, in OpenGL's order. "
+    "Without `lod` the level is 0, in a fragment shader too.",
     attrs={**_DIM, "component": Attr(int, 0)},
     roles=_FILTERED,
     effect=Effect.READS,

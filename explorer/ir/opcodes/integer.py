@@ -21,6 +21,7 @@ def _compare(name: str, types: tuple[Type, ...], sign: str, meaning: Meaning, **
 
 def _ones(count: Any) -> Any:
     """A mask of up to 32 bits, shifted in two steps because a shift by 32 is not defined."""
+    count = count & 63  # or a stray constant would fold to an integer of gigabits
     return (1 << count // 2 << count - count // 2) - 1
 
 

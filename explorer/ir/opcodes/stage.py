@@ -100,11 +100,17 @@ DISCARD = Op(
     "discard",
     VOID,
     (BOOL,),
-    "If true, drop the pixel. The lane runs on as a helper, whose stores have no effect.",
+    "If true, drop the pixel. The lane runs on as a helper, whose stores have no effect. A quad "
+    "of nothing but helpers does not go round a loop again.",
     effect=Effect.WRITES,
 )
 _STREAM = {"stream": choice(0, 1, 2, 3)}
 EMIT_VERTEX = Op(
-    "emit_vertex", VOID, (), "Emit the outputs as a vertex.", attrs=_STREAM, effect=Effect.WRITES
+    "emit_vertex",
+    VOID,
+    (),
+    "Emit the outputs as a vertex. They keep their values.",
+    attrs=_STREAM,
+    effect=Effect.WRITES,
 )
 END_PRIMITIVE = Op("end_primitive", VOID, (), "End the strip.", attrs=_STREAM, effect=Effect.WRITES)
