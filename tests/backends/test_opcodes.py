@@ -109,3 +109,14 @@ def test_what_is_left_out_is_an_error_at_its_instruction(language, stage, lines,
     (error,) = emit(program, language).diagnostics
     assert (error.severity, error.code, error.address) == ("error", "not-emitted", 0x40)
     assert why in error.message
+
+
+@pytest.mark.parametrize(
+    ("level", "codes"),
+    [("lod=0.0", []), *((f"{role}=1.0", ["approximate"]) for role in ("lod", "bias", "min_lod"))],
+)
+def test_a_gather_that_may_leave_the_first_level_is_approximate(level, codes):
+    text = f"""shader stage=fragment; descriptor texture; b0:; %t = image_descriptor 0 {{row=0}}
+        %r = gather %t, x=0.5, y=0.5, {level} {{dim=2d}}; return"""
+    emitted = emit(parse(text.replace(";", "\n")).program, "glsl")
+    assert [each.code for each in emitted.diagnostics] == codes

@@ -187,7 +187,7 @@ def _level(
     """The operands that choose the level."""
     zero, lod = position[0].like(0), operands.get("lod")
     if inst.op is ops.GATHER:
-        if lod and lod.bits != 0:
+        if any(operands.get(role, zero).bits != 0 for role in ("lod", "bias", "min_lod")):
             shader.warn("approximate", inst, "a host gathers from the first level only")
         return {}
     if "dx_dx" in operands and not lod:
