@@ -146,6 +146,23 @@ def test_a_carry_pair_is_one_64_bit_addition():
     )
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        "%h = user_data {register=3} | %l = user_data {register=2}",
+        "%h = load_constant 0, 0x14 | %l = load_constant 0, 0x10",
+        "%t = code_address | %n = iadd %c, 4 | %h = load_pointer %t, %n | %l = load_pointer %t, %c",
+    ],
+)
+@pytest.mark.parametrize("highs", ["%h, %b", "%b, %h"])
+def test_a_carry_pair_keeps_the_words_of_a_pointer_together(words, highs):
+    becomes(
+        f"""{words} | %low = iadd %l, %a | %carry = carry %l, %a, false | %one = select %carry, 1, 0
+            %sum = iadd {highs} | %high = iadd %sum, %one | %r = pack64 %low, %high""",
+        f"{words} | %x = pack64 %l, %h | %y = pack64 %a, %b | %r = iadd.u64 %x, %y",
+    )
+
+
 def test_the_carry_of_another_addition_makes_no_pair():
     becomes(CARRY_PAIR.format("%c"), CARRY_PAIR.format("%c"))
 

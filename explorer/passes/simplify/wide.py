@@ -58,11 +58,13 @@ def _is_carry_of(editor: Editor, operand: Operand, lows: tuple[Operand, ...]) ->
 
 
 def _adjacent(editor: Editor, low: Operand, high: Operand) -> bool:
-    words = editor.get(low), editor.get(high)
-    if words[0] and words[1] and words[0].op is words[1].op in (ops.USER_DATA, ops.LOAD_POINTER):
-        return words[0].id + 1 == words[1].id  # a GCN pointer's words are lifted in a row
-    first, second = (operands_of(editor, each, ops.LOAD_CONSTANT) for each in (low, high))
-    if not first or not second or first[0] != second[0]:
+    """Whether two words lie in a row: in user data, in a constant buffer or behind a pointer."""
+    first, second = editor.get(low), editor.get(high)
+    if not first or not second or first.op is not second.op:
         return False
-    variable, offset = split_constant(editor, first[1])
-    return split_constant(editor, second[1]) == (variable, offset + 4)
+    if first.op is ops.USER_DATA:
+        return second.number("register") == first.number("register") + 1
+    if first.op not in (ops.LOAD_CONSTANT, ops.LOAD_POINTER) or first.args[0] != second.args[0]:
+        return False
+    variable, offset = split_constant(editor, first.args[1])
+    return split_constant(editor, second.args[1]) == (variable, offset + 4)
