@@ -31,13 +31,14 @@ def _joined(editor: Editor, inst: Inst) -> Simpler:
 
 
 @rule(ops.AND, ops.NOT, ops.INEG, ops.SHL, only_first_type=True)
+@rule(ops.IEQ, ops.INE, ops.ILT, ops.ILE, ops.IGT, ops.IGE)
 def _of_two_constants(editor: Editor, inst: Inst) -> Simpler:
-    value, *others = inst.args
-    match operands_of(editor, value, ops.SELECT):
-        case (condition, Const(bits=if_true), Const(bits=if_false)):
-            constants = [each.bits for each in others if isinstance(each, Const)]
-            if len(constants) == len(others):
-                results = (fold(inst.op, (each, *constants), {}) for each in (if_true, if_false))
-                choices = (result or 0 for result in results)
-                return term(ops.SELECT, condition, *choices), "both choices are constants"
-    return None
+    choice = editor.get(inst.args[0])
+    if not choice or choice.op.base is not ops.SELECT:
+        return None
+    condition, *operands = *choice.args, *inst.args[1:]
+    constants = [each.bits for each in operands if isinstance(each, Const)]
+    if len(constants) < len(operands):
+        return None
+    results = (fold(inst.op, (each, *constants[2:]), {}) or 0 for each in constants[:2])
+    return term(ops.SELECT[inst.op.result], condition, *results), "both choices are constants"

@@ -4,10 +4,9 @@ from itertools import permutations, product
 
 from explorer.ir import opcodes as ops
 from explorer.ir.editor import Editor
-from explorer.ir.fold import fold
 from explorer.ir.operands import FALSE, ONE, TRUE, ZERO, Const, Input, Operand
 from explorer.ir.program import Inst
-from explorer.ir.types import BOOL, U32
+from explorer.ir.types import U32
 from explorer.passes.matching import (
     operands_of,
     other_operand,
@@ -152,12 +151,6 @@ def _comparison(editor: Editor, inst: Inst) -> Simpler:
     op, (a, b) = inst.op, inst.args
     if a == b:
         return op.base in (ops.IEQ, ops.ILE, ops.IGE), "a value is compared with itself"
-    if not isinstance(b, Const) or not (source := editor.get(a)):
-        return None
-    match source.op.base, source.args:
-        case ops.SELECT, (condition, Const(bits=if_true), Const(bits=if_false)):
-            outcomes = (fold(op, (each, b.bits), {}) or 0 for each in (if_true, if_false))
-            return term(ops.SELECT[BOOL], condition, *outcomes), "it only repeats a condition"
-    if op.variant is U32 and upper_bound(editor, a) < b.bits:
+    if op.variant is U32 and isinstance(b, Const) and upper_bound(editor, a) < b.bits:
         return op in (ops.INE, ops.ILT, ops.ILE), "the value never reaches the constant"
     return None
