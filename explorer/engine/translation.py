@@ -5,8 +5,6 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from importlib import import_module
-from operator import attrgetter
 
 from explorer.engine.registry import Registry
 from explorer.frontends.interface import GuestFlow, front_end
@@ -14,12 +12,13 @@ from explorer.frontends.listing import Listing
 from explorer.guest.profiles import DRIVERS, Driver, Host
 from explorer.guest.shader import Shader
 from explorer.guest.state import State
+from explorer.ir.deferred import DeferredFunction
 from explorer.ir.diagnostics import Diagnostic, InputError
 from explorer.ir.draft import replay
 from explorer.ir.editor import Editor
 from explorer.ir.journal import Journal
 from explorer.ir.program import Program
-from explorer.passes.base import Context, Pass
+from explorer.passes.base import Context, Pass, in_ssa
 
 
 class Step:
@@ -186,15 +185,15 @@ class Translation:
 
 
 def run_pass(definition: Pass, previous: Step, context: Context, verify: bool) -> Step:
-    opcodes = map(attrgetter("op"), previous.program.definitions.values())
-    if definition.needs and definition.needs.isdisjoint(opcodes):
+    if definition.needs and not any(previous.program.having(definition.needs)):
         return Step(definition.name, previous.program, previous, Journal(), 0.0, definition)
-    if definition.module:
-        import_module(definition.module)
+    if isinstance(definition.run, DeferredFunction):
+        definition.run.load()  # so that the time is the pass's own
     start = time.perf_counter()
     editor = Editor(previous.program, definition.name)
     try:
-        definition.run(editor, context)
+        if not definition.needs_ssa or in_ssa(editor):
+            definition.run(editor, context)
         program = editor.finish()
         seconds = time.perf_counter() - start
         suspect = program is not previous.program and (verify or not definition.builtin)

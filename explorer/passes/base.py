@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 from explorer.guest.profiles import Driver, Host
 from explorer.guest.shader import UsageSlot
 from explorer.guest.state import State
-from explorer.ir.deferred import Deferred
+from explorer.ir.deferred import DeferredFunction
 from explorer.ir.editor import Editor
 from explorer.ir.op import Op
 from explorer.ir.program import Isa, Program
@@ -37,8 +37,8 @@ class Pass(NamedTuple):
     builtin: bool = True
     changes_interface: bool = False
     """Whether it moves inputs and outputs, so that runs before and after it cannot be compared."""
-    module: str | None = None
-    """Imported before the pass runs, so that its time is the pass's own."""
+    needs_ssa: bool = False
+    """Whether it is left out, with a warning, where the program still has registers."""
     needs: frozenset[Op] = frozenset()
     """If there are any, a program that has none of them does not even import the pass."""
 
@@ -53,8 +53,7 @@ def builtin(
 ) -> Pass:
     """A pass whose `module:function` is imported when it first runs."""
     module, _, attribute = function.partition(":")
-    run = getattr(Deferred(module), attribute)
-    return Pass(name, run, summary, None, when, approximate, module=module)
+    return Pass(name, DeferredFunction(module, attribute), summary, None, when, approximate)
 
 
 def in_ssa(editor: Editor) -> bool:

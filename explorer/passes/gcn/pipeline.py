@@ -1,10 +1,9 @@
 """The GCN passes, in order."""
 
 from explorer.ir import opcodes as ops
-from explorer.ir.editor import Editor
 from explorer.ir.op import Op
 from explorer.passes import common
-from explorer.passes.base import Context, Pass, builtin, in_ssa
+from explorer.passes.base import Pass, builtin
 
 _BUFFER_ACCESSES = (ops.LOAD_BUFFER, ops.STORE_BUFFER, ops.ATOMIC_BUFFER)
 _IMAGE_ACCESSES = (
@@ -15,13 +14,8 @@ _IMAGE_ACCESSES = (
 def _gcn(name: str, function: str, summary: str, *needs: Op) -> Pass:
     """Each of them follows values to their definitions, and so runs only on SSA form."""
     definition = builtin(name, f"explorer.passes.gcn.{function}", summary)
-
-    def run(editor: Editor, context: Context) -> None:
-        if in_ssa(editor):
-            definition.run(editor, context)
-
     wanted = frozenset(op for family in needs for op in family.variants)
-    return definition._replace(run=run, needs=wanted)
+    return definition._replace(needs_ssa=True, needs=wanted)
 
 
 _DIVERGENCE = _gcn(

@@ -528,7 +528,7 @@ def test_without_a_state_an_address_of_one_word_is_that_of_a_line(second, dim):
 
 def test_without_ssa_form_the_passes_warn_and_change_nothing():
     shader = traced(f"{IF_ODD}; s_cbranch_execz on; {STORE_0}; on:").shader
-    names = [each.name for each in GCN_PASSES if "gcn" in each.module]
+    names = [each.name for each in GCN_PASSES if "gcn" in each.run.module]
     translation = Translation(shader, pipeline=names)
     assert translation.step().program is translation.steps[0].program
     assert "needs-ssa" in codes(translation, "warning")
