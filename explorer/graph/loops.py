@@ -17,7 +17,10 @@ class Loops:
         self.order: list[int] = []
         """Every block after its `predecessors`."""
         self.predecessors: list[list[int]] = [[] for _ in range(count)]
-        """Without back edges, and without edges from a later walk into an earlier one."""
+        """Without back edges, and without edges from a later walk into an earlier one.
+
+        An edge into the middle of a loop counts as one to its header, so each loop has one entry.
+        """
         self.latches: dict[int, list[int]] = {}
         """For each loop's header, the sources of its back edges."""
         self.innermost = [NO_LOOP] * count
@@ -61,24 +64,25 @@ class Loops:
     def _gather_bodies(self) -> None:
         """Inner loops first, each collapsed into its header once it is known."""
         collapsed = list(range(len(self.order)))
-        side_entries: dict[int, set[int]] = {}
-        for header in sorted(self.latches, key=self._entered.__getitem__, reverse=True):
+        entered, predecessors = self._entered, self.predecessors
+        for header in sorted(self.latches, key=entered.__getitem__, reverse=True):
             self.innermost[header] = header
             self.outer[header] = NO_LOOP
-            side_entries[header] = set()
+            descendants = range(entered[header], self._left[header] + 1)
             pending = list(self.latches[header])
             while pending:
                 block = _representative(collapsed, pending.pop())
-                if not self._entered[header] <= self._entered[block] <= self._left[header]:
-                    side_entries[header].add(block)
-                elif block != header:
-                    collapsed[block] = header
-                    pending += self.predecessors[block]
-                    if block in self.latches:
-                        self.outer[block] = header
-                        pending += side_entries.pop(block)
-                    else:
-                        self.innermost[block] = header
+                if block == header:
+                    continue
+                collapsed[block] = header
+                if block in self.latches:
+                    self.outer[block] = header
+                else:
+                    self.innermost[block] = header
+                sources, predecessors[block] = predecessors[block], []
+                for source in sources:
+                    predecessors[block if entered[source] in descendants else header].append(source)
+                pending += predecessors[block]
 
 
 def _representative(collapsed: list[int], block: int) -> int:

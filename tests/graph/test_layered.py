@@ -72,10 +72,10 @@ def test_nothing_overlaps_in_random_graphs():
         assert_sound(graph, sizes, layered_layout(graph, sizes))
 
 
-def test_a_loops_frame_holds_only_its_own_blocks():
-    graph, sizes = sample("nested_816")
-    graph = with_loops(graph)
-    assert_frames_hold_only_their_own(graph, layered_layout(graph, sizes))
+def test_a_loops_frame_holds_only_its_own_blocks_however_it_is_entered():
+    graphs = [sample("nested_816")[0], *(graph_of(*random_pairs(seed)) for seed in range(200))]
+    for graph in map(with_loops, graphs):
+        assert_frames_hold_only_their_own(graph, arrange(graph).layout)
 
 
 def assert_frames_hold_only_their_own(graph, layout):

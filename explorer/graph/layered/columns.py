@@ -106,19 +106,21 @@ class Columns:
     def _assign_lanes(self, edges: Sequence[Edge]) -> list[Column | None]:
         lanes: list[Column | None] = [None] * len(edges)
         dropping = []
-        for index, (source, target, *_) in enumerate(edges):
+        for index, edge in enumerate(edges):
+            source, target = edge.source, edge.target
             start, end = self._row[source], self._row[target]
             if end <= start:
                 owner = self._outline.common_ancestor(source, target)
                 lanes[index] = self._shared_lane(_LaneKey(target, owner, LEFT, True), end, start)
-            elif end > start + 1 and self._may_drop(source, self._outline.parent[target], end):
-                dropping.append(index)
             elif end > start + 1:
-                lanes[index] = self._shared_lane(self._way_down(source, target), start + 1, end - 1)
+                way = self._way_down(source, target)
+                if self._may_drop(source, way.owner, end):
+                    dropping.append((index, source, way))
+                else:
+                    lanes[index] = self._shared_lane(way, start + 1, end - 1)
         dropped_to: dict[int, int] = {}
-        for index in dropping:
-            source, target, *_ = edges[index]
-            column, way = self.of_block[source], self._way_down(source, target)
+        for index, source, way in dropping:
+            column, target = self.of_block[source], way.target
             joins_others = way in self._lanes and column is not self.of_block[way.owner]
             if joins_others or dropped_to.setdefault(source, target) != target:
                 lanes[index] = self._shared_lane(way, self._row[source] + 1, self._row[target] - 1)
@@ -130,8 +132,8 @@ class Columns:
         return lanes
 
     def _way_down(self, source: int, target: int) -> _LaneKey:
-        """Beside the column of the target's parent, on the side where the source is."""
-        owner = self._outline.parent[target]
+        """Beside the column of the block above both ends, on the side where the source is."""
+        owner = self._outline.common_ancestor(source, target)
         side, column = RIGHT, self.of_block[source]
         while column is not self.of_block[owner] and column.host:
             side, column = column.side, column.host
