@@ -3,13 +3,14 @@
 The editor makes edits through this class, and replaying a journal repeats them through it.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from explorer.ir.flow import Flow
 from explorer.ir.journal import Edit
+from explorer.ir.op import Op
 from explorer.ir.operands import Operand, Value
-from explorer.ir.program import Block, Inst, Program
+from explorer.ir.program import Block, Inst, Program, ids_by_opcode, still_having
 
 
 class Draft:
@@ -26,24 +27,31 @@ class Draft:
         self.next_block = program.next_block
         self.forward: dict[Any, Operand] = {}
         """What each replaced value became. Users are brought up to date when they are next read."""
-        self._inserted: dict[Value, list[Inst]] = {}
+        self._inserted: dict[Value, list[Value]] = {}
+        self._unindexed: list[Inst] = []
+        """The instructions that are new, or have a new opcode."""
         self._stale: set[int] = set()
         self._flow: Flow | None = None
         self._flow_changed = False
 
     def insert(self, inst: Inst, before: Value) -> None:
         self.definitions[inst.id] = inst
-        self._inserted.setdefault(before, []).append(inst)
+        self._inserted.setdefault(before, []).append(inst.id)
+        self._unindexed.append(inst)
         self._stale.add(inst.block)
 
     def append(self, inst: Inst, _: None = None) -> None:
         block = self.block(inst.block)
         self.definitions[inst.id] = inst
+        self._unindexed.append(inst)
         self.blocks[block.id] = Block(block.id, (*block.insts, inst), block.address)
         self._edges_changed()
 
     def update(self, inst: Inst, _: None = None) -> None:
-        if inst.op.terminator and inst.targets != self.definitions[inst.id].targets:
+        old = self.definitions[inst.id]
+        if inst.op is not old.op:
+            self._unindexed.append(inst)
+        if inst.op.terminator and inst.targets != old.targets:
             self._edges_changed()
         self.definitions[inst.id] = inst
         self._stale.add(inst.block)
@@ -106,6 +114,15 @@ class Draft:
             self._flow = Flow({id: self.block(id).terminator.targets for id in list(self.blocks)})
         return self._flow
 
+    def having(self, opcodes: Iterable[Op]) -> Iterator[Inst]:
+        return still_having(opcodes, self._opcode_index(), self.definitions)
+
+    def _opcode_index(self) -> Mapping[Op, Sequence[Value]]:
+        index = dict(self.base.opcode_index)
+        for op, ids in ids_by_opcode(self._unindexed).items():
+            index[op] = [*index.get(op, ()), *ids]
+        return index
+
     def resolve(self, operand: Operand) -> Operand:
         forward = self.forward
         end = operand
@@ -129,21 +146,23 @@ class Draft:
         if id not in self._stale:
             return block
         self._stale.remove(id)
-        definitions, inserted = self.definitions, self._inserted
-        order: Sequence[Inst] = block.insts
-        if inserted:
-            pending, expanded = list(reversed(order)), []
-            while pending:
-                if earlier := inserted.pop(pending[-1].id, None):
-                    pending.extend(reversed(earlier))
-                else:
-                    expanded.append(pending.pop())
-            order = expanded
-        insts = tuple([definitions[inst.id] for inst in order if inst.id in definitions])
+        order = [inst.id for inst in block.insts]
+        if not self._inserted.keys().isdisjoint(order):
+            order = self._with_insertions(order)
+        insts = tuple(filter(None, map(self.definitions.get, order)))
         block = self.blocks[id] = Block(id, insts, block.address)
         return block
 
-    def snapshot(self) -> Program:
+    def _with_insertions(self, order: list[Value]) -> list[Value]:
+        inserted, backwards = self._inserted, []
+        while order:
+            backwards.append(id := order.pop())
+            if id in inserted:
+                order += inserted.pop(id)
+        return backwards[::-1]
+
+    def snapshot(self, is_last: bool = False) -> Program:
+        """The last one takes over the draft's tables, and no edit may follow it."""
         if self.forward:
             untouched = self.forward.keys().isdisjoint
             for inst in [each for each in self.definitions.values() if not untouched(each.args)]:
@@ -156,7 +175,9 @@ class Draft:
             next_block=self.next_block,
             **self.tables,
         )
-        program.__dict__["definitions"] = self.definitions.copy()
+        program.__dict__["definitions"] = self.definitions if is_last else self.definitions.copy()
+        if "opcode_index" in self.base.__dict__:
+            program.__dict__["opcode_index"] = self._opcode_index()
         if not self._flow_changed and "flow" in self.base.__dict__:
             program.__dict__["flow"] = self.base.flow
         return program
@@ -168,4 +189,4 @@ def replay(before: Program, after: Program, edits: Iterable[Edit]) -> Program:
     draft.next_value, draft.next_block = after.next_value, after.next_block
     for kind, first, second in edits:
         getattr(draft, kind)(first, second)
-    return draft.snapshot()
+    return draft.snapshot(is_last=True)

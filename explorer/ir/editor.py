@@ -75,7 +75,8 @@ class Editor:
         draft, current = self._draft, self._definitions.get
         is_current = self._is_current
         wanted = {op for family in families for op in family.variants}
-        for id in self.flow.dominator_order:
+        blocks = {inst.block for inst in draft.having(wanted)} if wanted else set(draft.blocks)
+        for id in filter(blocks.__contains__, self.flow.dominator_order) if blocks else ():
             insts: Sequence[Inst] = draft.block(id).insts if id in draft.blocks else ()
             for listed in [inst for inst in insts if inst.op in wanted] if wanted else insts:
                 if inst := current(listed.id):
@@ -250,7 +251,7 @@ class Editor:
         journal = self.journal
         if len(journal.edits) > (journal.rewrites[-1].end if journal.rewrites else 0):
             self.explain(None, "added without a rewrite that uses it")
-        return self.snapshot()
+        return self._draft.snapshot(is_last=True) if journal.edits else self.before
 
     def _edit(self, kind: EditKind, first: object, second: object) -> None:
         getattr(self._draft, kind)(first, second)

@@ -1,6 +1,7 @@
 """Programs are immutable, and a pass's result shares every block and instruction it left alone."""
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -208,6 +209,15 @@ class Program:
         return {inst.id: inst for block in self.blocks.values() for inst in block.insts}
 
     @cached_property
+    def opcode_index(self) -> Mapping[Op, Sequence[Value]]:
+        """A pass hands it on to its result, so an id may be gone or have another opcode by now."""
+        return ids_by_opcode(self.definitions.values())
+
+    def having(self, opcodes: Iterable[Op]) -> Iterator[Inst]:
+        """The instructions with any of some opcodes, in no set order and perhaps more than once."""
+        return still_having(opcodes, self.opcode_index, self.definitions)
+
+    @cached_property
     def users(self) -> dict[Value, list[Inst]]:
         """An instruction is listed once for each operand in which it reads the value."""
         users: dict[Value, list[Inst]] = {}
@@ -219,5 +229,21 @@ class Program:
 
     def drop_indexes(self) -> None:
         """Free the look-up tables of a snapshot that is kept only as history."""
-        self.__dict__.pop("definitions", None)
-        self.__dict__.pop("users", None)
+        for index in ("definitions", "opcode_index", "users"):
+            self.__dict__.pop(index, None)
+
+
+def ids_by_opcode(insts: Iterable[Inst]) -> Mapping[Op, Sequence[Value]]:
+    index: defaultdict[Op, list[Value]] = defaultdict(list)
+    for inst in insts:
+        index[inst.op].append(inst.id)
+    return dict(index)
+
+
+def still_having(
+    opcodes: Iterable[Op], index: Mapping[Op, Sequence[Value]], definitions: Mapping[Value, Inst]
+) -> Iterator[Inst]:
+    for op in opcodes:
+        for inst in filter(None, map(definitions.get, index.get(op, ()))):
+            if inst.op is op:
+                yield inst
