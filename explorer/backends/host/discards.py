@@ -1,10 +1,11 @@
 """Discards and helper lanes.
 
 Vulkan's discard leaves a helper behind. GLSL's would end the lane, so where the quad still needs
-it, it waits for the end of the shader.
+it, it waits for the end of the shader. Either way the lane runs on, and a host need never end it:
+a loop that only the discard was to leave would hang.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from explorer.backends.host import interface
@@ -12,8 +13,8 @@ from explorer.backends.host.builder import Body
 from explorer.backends.host.values import Expr, UnsupportedError, Variable
 from explorer.ir import opcodes as ops
 from explorer.ir.op import Effect
-from explorer.ir.program import Inst
-from explorer.ir.types import BOOL, VOID
+from explorer.ir.program import Block, Inst, Program
+from explorer.ir.types import BOOL, U32, VOID
 
 if TYPE_CHECKING:
     from explorer.backends.host.translator import Translator
@@ -21,6 +22,30 @@ if TYPE_CHECKING:
 _DISCARDED = Variable("discarded", "private", BOOL).at()
 _HELPER = Variable("started_as_helper", "private", BOOL).at()
 _ATOMICS = (ops.ATOMIC_BUFFER, ops.ATOMIC_GLOBAL, ops.IMAGE_ATOMIC)
+_MOST_HELPING_ROUNDS = 4096
+"""A lane cannot see whether its quad still lives, since the others may wait beyond the loop."""
+
+
+def _closure(starts: Iterable[int], edges: Mapping[int, Sequence[int]]) -> set[int]:
+    found = set(starts)
+    pending = list(found)
+    while pending:
+        new = set(edges[pending.pop()]) - found
+        found |= new
+        pending += new
+    return found
+
+
+def _loops_after_discards(program: Program) -> dict[int, bool]:
+    """The headers that a discarded lane can come to, and whether others may still need it there."""
+    discarding = (inst.block for inst in program if inst.op is ops.DISCARD)
+    crossing = (inst.block for inst in program if inst.op.effect is Effect.LANES)
+    needed = _closure(crossing, program.flow.predecessors)
+    return {
+        block: block in needed
+        for block in _closure(discarding, program.flow.successors)
+        if program.blocks[block].insts[0].op is ops.LOOP_REGION
+    }
 
 
 class Discards:
@@ -31,6 +56,10 @@ class Discards:
         self._has_atomics = any(op.base in _ATOMICS for op in opcodes)
         needs_quads = any(op.effect is Effect.LANES for op in opcodes)
         self._defers = self._discards and needs_quads and not self._builder.is_vulkan
+        runs_on = self._defers or (self._discards and self._builder.is_vulkan)
+        has_loops = runs_on and ops.LOOP_REGION in opcodes
+        self.loops = _loops_after_discards(shader.program) if has_loops else {}
+        self._entered: set[int] = set()
 
     def begin(self) -> None:
         """After a demotion the host's own flag is set too, so it is read before any."""
@@ -52,14 +81,38 @@ class Discards:
         if not self._is_fragment:
             raise UnsupportedError("only a fragment shader can discard")
         (condition,) = self._shader.operands(inst)
-        if self._has_atomics:
+        if self._has_atomics or (self.loops and not self._defers):
             condition = condition.named()
-        if self._defers or self._has_atomics:
+        if self._defers or self._has_atomics or self.loops:
             builder.store(
                 _DISCARDED, condition if condition.bits else builder.load(_DISCARDED) | condition
             )
         if not self._defers:
             self._discard_if(condition)
+
+    def before_leaving(self, block: Block) -> None:
+        """End a discarded lane on a back edge: at once, or after many rounds if it is needed."""
+        builder = self._builder
+        self._entered.add(block.id)
+        for header in filter(self.loops.__contains__, dict.fromkeys(block.terminator.targets)):
+            builder.source = block.terminator.id
+            rounds = Variable(f"helped{header}", "function", U32).at()
+            if header in self._entered:
+                with builder.when(builder.load(_DISCARDED)):
+                    if self.loops[header]:
+                        builder.store(rounds, builder.load(rounds) + 1)
+                        with builder.when(builder.load(rounds) > _MOST_HELPING_ROUNDS):
+                            self._end_lane()
+                    else:
+                        self._end_lane()
+            elif self.loops[header]:
+                builder.store(rounds, builder.number(U32, 0))
+
+    def _end_lane(self) -> None:
+        if self._defers:
+            self._builder.perform("discard")
+        else:
+            self._builder.leave("return")
 
     def before_return(self) -> None:
         if self._defers:

@@ -67,6 +67,8 @@ class Translator:
             if event.word == "code":
                 for inst in event.code:
                     self._instruction(inst)
+                if self.discards.loops:
+                    self.discards.before_leaving(event.block)
             else:
                 self._control(event, is_last=event is steps[-1])
         self.builder.source = None

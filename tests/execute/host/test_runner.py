@@ -57,6 +57,37 @@ def test_a_discarded_pixel_has_no_later_effect(language):
     assert struct.unpack("<fI", results.memory[0].data) == (3.0, 2)
 
 
+SLOPE = "%d = ddx %v; store_output %d {attribute=1}"
+ENDLESS_FOR_THE_LAST_PIXEL = {
+    "discard inside": "jump spin; spin:; discard %last; branch %last, spin, out",
+    "discard before": "discard %last; jump spin; spin:; branch %last, spin, out",
+    "no exit": "branch %last, spin, out; spin:; discard true; jump spin",
+    "nested": """jump outer; outer:; jump spin; spin:; %i = phi [outer: 0], [spin: %j]
+        discard %last; %j = iadd %i, 1; %on = ilt %j, 3; branch %on, spin, latch
+        latch:; branch %last, outer, out""",
+}
+
+
+@both
+@pytest.mark.parametrize("slope", ["before", "after"])
+@pytest.mark.parametrize("loop", ENDLESS_FOR_THE_LAST_PIXEL)
+def test_a_discarded_pixel_does_not_loop_for_ever(language, loop, slope):
+    """llvmpipe gives up on all loops after 65,535 rounds, so there a hang spoils the count."""
+    before, after = (SLOPE, "") if slope == "before" else ("", SLOPE)
+    body = f"""{before}; %last = fgt %v, 9.0; {ENDLESS_FOR_THE_LAST_PIXEL[loop]}
+        out:; jump count; count:; %n = phi [out: 0.0], [count: %r]; %r = fadd %n, 1.0
+        %more = flt %r, %v; branch %more, count, end; end:; {after}"""
+    assert column(pixels(body, language)) == [1, 2, 4, None]
+
+
+@both
+def test_a_discarded_pixel_finishes_a_loop_that_its_quad_needs(language):
+    body = """%last = fgt %v, 9.0; discard %last; jump count
+        count:; %n = phi [b0: 0.0], [count: %sum]; %sum = fadd %n, 1.0; %more = flt %sum, %v
+        branch %more, count, end; end:; %r = ddx %sum"""
+    assert column(pixels(body, language)) == [1, 1, 12, None]
+
+
 @both
 def test_buffers_are_bound_by_the_table_alone(language):
     translation = translated("bit_hash_fields")
