@@ -62,6 +62,27 @@ class Interface:
                 reach[key] = max(reach.get(key, 0), count)
         return reach
 
+    @cached_property
+    def kept(self) -> list[tuple[str, int]]:
+        """A host forgets its outputs at each vertex, so a word that may be left as it was lives in
+        a variable. It is any that some block emits or reads without having just written it.
+        """
+        stored: dict[tuple[str, int], None] = {}
+        renewed: list[set[tuple[str, int]]] = []
+        for block in self._shader.program.blocks.values():
+            fresh: set[tuple[str, int]] = set()
+            for inst in block.insts:
+                if inst.op is ops.STORE_OUTPUT and "index" in inst.attrs.roles:
+                    stored |= dict.fromkeys(self.words_from(inst))
+                elif inst.op is ops.STORE_OUTPUT:
+                    word = inst.text("attribute"), inst.number("component")
+                    stored[word] = None
+                    fresh.add(word)
+                elif inst.op in (ops.EMIT_VERTEX, ops.LOAD_OUTPUT):
+                    renewed.append(fresh)
+                    fresh = set() if inst.op is ops.EMIT_VERTEX else set(fresh)
+        return [word for word in stored if not all(word in each for each in renewed)]
+
     def words_from(self, inst: Inst) -> list[tuple[str, int]]:
         """The attribute and the component that each value of an access's `index` leads to."""
         name, names = inst.text("attribute"), [inst.text("attribute")]
@@ -155,6 +176,10 @@ def _element(variable: Variable, component: int, *vertex: Expr) -> Place:
     return variable.at(*vertex, component) if has_components else variable.at(*vertex)
 
 
+def _keeper(output: Place, name: str, component: int) -> Place:
+    return Variable(f"kept_{name}_{component}", "private", output.type).at()
+
+
 def system_value(shader: "Translator", inst: Inst, name: str, component: int = 0) -> Expr:
     builder = shader.builder
     variable = shader.interface.variable("input", name, inst)
@@ -230,6 +255,8 @@ def _word(
         chosen = given.get("vertex", own)
         vertex = [chosen if (chosen.bits or 0) < variable.lengths[0] else chosen.like(0)]
     place = _element(variable, component, *vertex)
+    if stage == "geometry" and side == "output" and (name, component) in shader.interface.kept:
+        place = _keeper(place, name, component)
     if "value" in given:
         builder.store(place, given["value"].cast(place.type))
         return None
@@ -279,6 +306,10 @@ def _geometry_output(shader: "Translator", inst: Inst) -> None:
     header, stream = shader.program.header, inst.number("stream")
     if header.stage != "geometry" or (stream and header.output_topology != "points"):
         raise UnsupportedError("only a geometry shader emits, and only points to other streams")
+    for name, component in shader.interface.kept if inst.op is ops.EMIT_VERTEX else ():
+        if variable := shader.interface.variable("output", name, inst):
+            output = _element(variable, component)
+            shader.builder.store(output, shader.builder.load(_keeper(output, name, component)))
     if stream:
         shader.builder.perform(f"{inst.op.name}_to", shader.builder.number(S32, stream))
     else:

@@ -1,0 +1,71 @@
+"""What the IR promises of a stage and a host does not. Mesa keeps these promises by chance."""
+
+import re
+
+import pytest
+
+from explorer.backends.emit import emit
+from explorer.ir.text.parser import parse
+from tests.backends.validators import assert_valid, main_of, tool
+
+
+def program_of(stage, body):
+    text = f"shader stage={stage} output_vertices=4; b0:; {body}; return"
+    return parse(text.replace(";", "\n")).program
+
+
+def test_a_demoted_lane_returns_from_a_loop(tmp_path):
+    body = """%x = load_input {attribute=0}; %c = flt %x, 0.0; jump loop
+        loop:; discard %c; branch %c, loop, end; end:"""
+    program = program_of("fragment", body)
+    listing = tool("spirv-dis", "-", input=emit(program, "spirv").content).decode()
+    in_loop = " ".join(listing.partition("OpLoopMerge")[2].split())
+    test = r"(%\d+) = OpLoad %bool %discarded OpSelectionMerge \S+ None OpBranchConditional \1"
+    assert re.search(rf"OpDemote.* {test} (%\d+) \S+ \2 = OpLabel OpReturn", in_loop)
+    assert_valid([program], tmp_path)
+
+
+def vertices(program):
+    """Runs straight GLSL that only copies, on a host that forgets its outputs at each vertex."""
+    values, emitted = {}, []
+    for line in main_of(program):
+        if line == "EmitVertex();":
+            outputs = [name for name in values if name.startswith(("out_", "gl_"))]
+            emitted.append({name: values.pop(name) for name in outputs})
+        else:
+            name, value = re.fullmatch(r"(?:\w+ )?(\S+) = (\S+);", line).groups()
+            values[name] = values.get(value, value)
+    return emitted
+
+
+def test_an_output_keeps_its_value_for_the_next_vertex(tmp_path):
+    body = """store_output 0x3 {attribute=layer}; store_output 1.0 {attribute=0}
+        store_output 5.0 {attribute=0, component=1}; emit_vertex
+        store_output 2.0 {attribute=0}; emit_vertex"""
+    program = program_of("geometry", body)
+    assert vertices(program) == [
+        {"gl_Layer": "3", "out_attribute0.x": x, "out_attribute0.y": "5.0"} for x in ("1.0", "2.0")
+    ]
+    assert_valid([program], tmp_path)
+
+
+def test_an_output_is_read_back_after_a_vertex():
+    body = """store_output 1.0 {attribute=0}; emit_vertex; %old = load_output {attribute=0}
+        store_output %old {attribute=0}; emit_vertex"""
+    assert vertices(program_of("geometry", body)) == [{"out_attribute0.x": "1.0"}] * 2
+
+
+@pytest.mark.parametrize("index", ["", ", index=%i"])
+def test_an_output_that_is_set_before_a_loop_is_set_again_in_it(index, tmp_path):
+    body = f"""%i = system_value {{name=primitive_id}}; store_output 1.0{index} {{attribute=0}}
+        jump loop; loop:; %n = phi [b0: 0], [loop: %next]; emit_vertex; %next = iadd %n, 1
+        %more = ilt %next, 4; branch %more, loop, end; end:"""
+    program = program_of("geometry", body)
+    in_loop = " ".join(main_of(program)).partition("while")[2].partition("EmitVertex")[0]
+    assert "out_attribute0.x = " in in_loop
+    assert_valid([program], tmp_path)
+
+
+def test_outputs_that_each_vertex_sets_are_not_copied():
+    body = "; ".join(f"store_output {x} {{attribute=0}}; emit_vertex" for x in (1.0, 2.0))
+    assert len(main_of(program_of("geometry", body))) == 4
