@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import chain
+from operator import attrgetter
 from typing import Literal, NamedTuple, TypeAlias
 
 from explorer.ir.descriptors import Descriptor
@@ -143,6 +145,10 @@ class Header(NamedTuple):
     """triangles, quads or isolines."""
     guestless: bool = False
     """An import that names no guest, as SPIR-V is. Its `isa` and `driver` are not to be shown."""
+    tess_spacing: str = "equal"
+    """equal, fractional_odd or fractional_even."""
+    tess_output: str = "ccw"
+    """points, or the winding in OpenGL's domain, whose origin is at the lower left: ccw or cw."""
 
     @property
     def guest_isa(self) -> Isa | None:
@@ -189,8 +195,7 @@ class Program:
         self.facts = facts
 
     def __iter__(self) -> Iterator[Inst]:
-        for block in self.blocks.values():
-            yield from block.insts
+        return chain.from_iterable([block.insts for block in self.blocks.values()])
 
     @property
     def size(self) -> int:
@@ -209,6 +214,10 @@ class Program:
         return {inst.id: inst for block in self.blocks.values() for inst in block.insts}
 
     @cached_property
+    def writes_registers(self) -> bool:
+        return any(map(attrgetter("dest"), self.definitions.values()))
+
+    @cached_property
     def opcode_index(self) -> Mapping[Op, Sequence[Value]]:
         """A pass hands it on to its result, so an id may be gone or have another opcode by now."""
         return ids_by_opcode(self.definitions.values())
@@ -223,8 +232,10 @@ class Program:
         users: dict[Value, list[Inst]] = {}
         for inst in self:
             for operand in inst.args:
-                if type(operand) is Value:
-                    users.setdefault(operand, []).append(inst)
+                if operand in users:
+                    users[operand].append(inst)
+                elif type(operand) is Value:
+                    users[operand] = [inst]
         return users
 
     def drop_indexes(self) -> None:

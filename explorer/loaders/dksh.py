@@ -25,6 +25,7 @@ class _Program(NamedTuple):
     constants: int
     constants_size: int
     width: int
+    """Each stage has its own use for the words from here on."""
     height: int
     depth: int
     shared_size: int
@@ -66,6 +67,8 @@ def _state(section: bytes, program: _Program) -> State:
     if program.constants_size:
         constants = piece(section, program.constants, program.constants_size, "the constant data")
         state = State(constant_buffers={1: constants})
+    if _STAGES[program.type] == "tess_eval":
+        return state._replace(registers={"tess_mode": program.width})
     if _STAGES[program.type] != "compute":
         return state
     return state._replace(

@@ -1,12 +1,15 @@
-"""What the IR promises of a stage and a host does not. Mesa keeps these promises by chance."""
+"""What a stage needs of its host code, where no run on Mesa would show the lack."""
 
 import re
 
 import pytest
 
 from explorer.backends.emit import emit
+from explorer.engine.settings import Settings
+from explorer.guest.state_file import read_state
 from explorer.ir.text.parser import parse
-from tests.backends.validators import assert_valid, main_of, tool
+from tests.backends.validators import assert_valid, glsl_of, main_of, tool
+from tests.corpus import case
 
 
 def program_of(stage, body):
@@ -69,3 +72,38 @@ def test_an_output_that_is_set_before_a_loop_is_set_again_in_it(index, tmp_path)
 def test_outputs_that_each_vertex_sets_are_not_copied():
     body = "; ".join(f"store_output {x} {{attribute=0}}; emit_vertex" for x in (1.0, 2.0))
     assert len(main_of(program_of("geometry", body))) == 4
+
+
+@pytest.mark.parametrize("binary", ["maxwell.dksh", "gcn.bin"])
+@pytest.mark.parametrize(
+    ("name", "vgt_tf_param"),
+    [("tese_curved_triangles", 0b011_000_01), ("tese_terrain_quads", 0b010_011_10)],
+)
+def test_the_tessellator_is_set_up_as_in_the_source(name, vgt_tf_param, binary):
+    one = case(name, binary)
+    state = read_state(one.state_path)
+    if one.isa == "gcn":
+        state = state._replace(registers={**state.registers, "vgt_tf_param": vgt_tf_param})
+    declared = re.search(r"layout\(.*\) in;", (one.binary.parent / "source.tese").read_text())
+    assert declared[0] in glsl_of(Settings(state).open(str(one.binary)).step().program)
+
+
+@pytest.mark.parametrize(
+    ("settings", "layout"),
+    [
+        ("tess_spacing=fractional_odd tess_output=cw", "fractional_odd_spacing, cw"),
+        ("tess_spacing=fractional_even", "fractional_even_spacing, ccw"),
+        ("tess_output=points", "equal_spacing, point_mode"),
+    ],
+)
+def test_the_tessellator_has_the_modes_that_glslang_gives_it(settings, layout, tmp_path):
+    def modes(module):
+        listing = tool("spirv-dis", "-", input=module).decode()
+        return set(re.findall(r"OpExecutionMode \S+ (\w+)", listing))
+
+    program = program_of(f"tess_eval {settings}", "")
+    assert f"layout(triangles, {layout}) in;" in glsl_of(program)
+    source, theirs = tmp_path / "a.tese", tmp_path / "a.spv"
+    source.write_text(glsl_of(program))
+    tool("glslangValidator", "-V", source, "-o", theirs)
+    assert modes(emit(program, "spirv").content) == modes(theirs.read_bytes())

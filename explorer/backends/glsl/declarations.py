@@ -43,7 +43,8 @@ def stage_layout(header: Header) -> Iterator[str]:
         case "tess_control":
             yield f"layout(vertices = {vertices}) out;"
         case "tess_eval":
-            yield f"layout({header.tess_domain}, equal_spacing, ccw) in;"
+            output = "point_mode" if header.tess_output == "points" else header.tess_output
+            yield f"layout({header.tess_domain}, {header.tess_spacing}_spacing, {output}) in;"
         case "fragment" if header.early_tests:
             yield "layout(early_fragment_tests) in;"
 

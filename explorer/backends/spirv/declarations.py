@@ -188,7 +188,11 @@ def _stage_modes(header: Header) -> Iterator[tuple[str, *tuple[int, ...]]]:
             yield (f"Output{_camel(header.output_topology)}",)
             yield "Invocations", max(header.invocations, 1)
         case "tess_eval":
-            yield from ((_camel(header.tess_domain),), ("SpacingEqual",), ("VertexOrderCcw",))
+            yield (_camel(header.tess_domain),)
+            yield (f"Spacing{_camel(header.tess_spacing)}",)
+            yield ("VertexOrderCw" if header.tess_output == "cw" else "VertexOrderCcw",)
+            if header.tess_output == "points":
+                yield ("PointMode",)
         case "fragment":
             yield ("OriginUpperLeft",)
             if header.early_tests:

@@ -88,7 +88,8 @@ MODELS = _enumerants(
     "Vertex TessellationControl TessellationEvaluation Geometry Fragment GLCompute"
 )
 MODES = _enumerants("""
-    Invocations SpacingEqual 5 VertexOrderCcw 7 OriginUpperLeft 9 EarlyFragmentTests
+    Invocations SpacingEqual SpacingFractionalEven SpacingFractionalOdd VertexOrderCw VertexOrderCcw
+    7 OriginUpperLeft 9 EarlyFragmentTests PointMode
     12 DepthReplacing 17 LocalSize 19 InputPoints InputLines InputLinesAdjacency Triangles
     InputTrianglesAdjacency Quads Isolines OutputVertices OutputPoints OutputLineStrip
     OutputTriangleStrip 4461 SignedZeroInfNanPreserve 5027 StencilRefReplacingEXT

@@ -14,7 +14,7 @@ from explorer.frontends.maxwell.fields import PT
 from explorer.frontends.maxwell.flow import Block, FlowGraph
 from explorer.frontends.maxwell.lift.program import lift_program
 from explorer.frontends.maxwell.settings import Settings, Survey
-from explorer.frontends.maxwell.topology import with_guessed_topology
+from explorer.frontends.maxwell.topology import with_topology
 from explorer.guest.shader import Shader
 from explorer.ir.diagnostics import InputError
 
@@ -94,7 +94,7 @@ def lift(shader: Shader) -> Lifted:
     graph = _graph(shader)
     survey = Survey(map(graph.code.__getitem__, graph.reached))
     settings = Settings(shader, survey)
-    program, diagnostics = with_guessed_topology(lift_program(graph, survey, settings))
+    program, diagnostics = with_topology(lift_program(graph, survey, settings), shader.state)
     return Lifted(program, (*settings.diagnostics, *graph.diagnostics, *diagnostics))
 
 

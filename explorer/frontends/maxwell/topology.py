@@ -1,36 +1,53 @@
-"""No header records a stage's input primitives, so they are guessed from the vertices it reads."""
+"""No header records a stage's input primitives, so they are guessed from the vertices it reads.
+
+The tessellator's are in the register TESS_MODE, where that is known.
+"""
 
 from explorer.frontends.interface import Lifted
 from explorer.frontends.maxwell.settings import GUESSED_INPUT_VERTICES
+from explorer.guest.state import State
 from explorer.ir import opcodes as ops
 from explorer.ir.diagnostics import Diagnostic
 from explorer.ir.fold import fold
 from explorer.ir.operands import Const, Operand, Register
-from explorer.ir.program import Block, Program
+from explorer.ir.program import Block, Header, Program
 
 _PRIMITIVES = {1: "points", 2: "lines", 3: "triangles", 4: "lines_adjacency"}
 _QUAD_PATCHES = (4, 16)
+_DOMAINS = ("isolines", "triangles", "quads", "quads")
+_SPACINGS = ("equal", "fractional_odd", "fractional_even", "equal")
+_OUTPUTS = ("points", "ccw", "ccw", "cw")
+"""The second is for lines, which have no winding."""
 
 Known = dict[Operand, int]
 
 
-def with_guessed_topology(lifted: Lifted) -> Lifted:
-    program = lifted.program
-    header = program.header
-    if header.stage not in ("geometry", "tess_eval"):
+def with_topology(lifted: Lifted, state: State) -> Lifted:
+    program, diagnostics = lifted
+    header, mode = program.header, state.registers.get("tess_mode")
+    if header.stage == "tess_eval" and mode is not None:
+        header = header._replace(
+            tess_domain=_DOMAINS[mode & 3],
+            tess_spacing=_SPACINGS[mode >> 4 & 3],
+            tess_output=_OUTPUTS[mode >> 8 & 3],
+        )
+    elif header.stage in ("geometry", "tess_eval"):
+        header, message = _guessed(header, _vertices_read(program))
+        diagnostics = (*diagnostics, Diagnostic("warning", "guessed-topology", None, message))
+    else:
         return lifted
-    count = _vertices_read(program)
+    program = Program(header, program.blocks, program.next_value, program.next_block)
+    return Lifted(program, diagnostics)
+
+
+def _guessed(header: Header, count: int) -> tuple[Header, str]:
+    reason = f"because the shader appears to read {count} of a primitive's vertices"
     if header.stage == "geometry":
         name = _PRIMITIVES.get(count, "triangles_adjacency")
-        header, guess = header._replace(input_topology=name), f"the input is taken to be {name}"
-    else:
-        name = "quads" if count in _QUAD_PATCHES else "triangles"
-        header, guess = header._replace(tess_domain=name), f"the domain is taken to be {name}"
-    message = f"{guess}, because the shader appears to read {count} of a primitive's vertices"
-    return Lifted(
-        Program(header, program.blocks, program.next_value, program.next_block),
-        (*lifted.diagnostics, Diagnostic("warning", "guessed-topology", None, message)),
-    )
+        return header._replace(input_topology=name), f"the input is taken to be {name}, {reason}"
+    name = "quads" if count in _QUAD_PATCHES else "triangles"
+    guess = f"the domain is taken to be {name}, {reason}, with equal spacing and ccw winding"
+    return header._replace(tess_domain=name), guess
 
 
 def _vertices_read(program: Program) -> int:

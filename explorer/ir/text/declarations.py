@@ -27,6 +27,8 @@ _CHOICES: dict[str, tuple[str, ...]] = {
     "input_topology": ("points", "lines", "lines_adjacency", "triangles", "triangles_adjacency"),
     "output_topology": ("points", "line_strip", "triangle_strip"),
     "tess_domain": ("triangles", "quads", "isolines"),
+    "tess_spacing": ("equal", "fractional_odd", "fractional_even"),
+    "tess_output": ("ccw", "cw", "points"),
 }
 _FREE_TEXT = ("label", "note", "detail")
 _WORD_KEYS = dict.fromkeys(CbufWord._fields, 0)

@@ -55,5 +55,6 @@ def test_stage_and_colour_outputs_are_guessed_from_bare_code(opened):
 def test_guessed_primitives_are_those_of_the_source(one):
     source = next(one.binary.parent.glob("source.*")).read_text()
     declared = re.search(r"layout *\((points|triangles|quads)", source)[1]
-    header = Settings().open(str(one.binary)).step("lift").program.header
+    shader = Settings().open(str(one.binary)).shader
+    header = frontend.lift(shader._replace(state=State())).program.header
     assert declared == (header.input_topology if header.stage == "geometry" else header.tess_domain)

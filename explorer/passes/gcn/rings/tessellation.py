@@ -21,6 +21,10 @@ from explorer.passes.matching import operands_of
 
 _DOMAINS = ("isolines", "triangles", "quads")
 """By bits 0 and 1 of VGT_TF_PARAM."""
+_SPACINGS = ("equal", "equal", "fractional_odd", "fractional_even")
+"""By bits 2 and 3. The second rounds levels up to a power of two, which no host does."""
+_OUTPUTS = ("points", "ccw", "ccw", "cw")
+"""By bits 5 and 6. AMD names the windings the other way round, for a domain that is upside down."""
 _LEVELS = {"isolines": (2, 0), "triangles": (3, 1), "quads": (4, 2)}
 """How many outer and inner levels a patch has in the ring."""
 _CONTROL_WORD = Const(0x8000_0000)
@@ -36,10 +40,24 @@ def convert_hull(editor: Editor, context: Context) -> None:
 def convert_domain(editor: Editor, context: Context) -> None:
     if not (domain := _given_domain(context)):
         domain = "triangles" if _sums_coordinates(editor) else "quads"
-        message = f"vgt_tf_param is not known; the code looks like that for {domain}"
+        message = (
+            f"vgt_tf_param is not known; the code looks like that for {domain}, "
+            "and equal spacing and ccw winding are taken"
+        )
         editor.report("warning", "assumption", None, message)
+    else:
+        _set_tessellator(editor, context.state.registers["vgt_tf_param"])
     _set_domain(editor, domain)
     _convert_patches(editor, context)
+
+
+def _set_tessellator(editor: Editor, param: int) -> None:
+    partitioning, output = param >> 2 & 3, _OUTPUTS[param >> 5 & 3]
+    if partitioning == 1:
+        editor.report("warning", "approximate", None, "levels are not rounded to powers of two")
+    header = editor.header._replace(tess_spacing=_SPACINGS[partitioning], tess_output=output)
+    if header != editor.header:
+        editor.set_header(header, "vgt_tf_param says how patches are divided")
 
 
 def _given_domain(context: Context) -> str | None:
