@@ -51,9 +51,9 @@ class LayoutError(InputError):
     """The chosen layout gave no result."""
 
 
-def bounding(points: Sequence[Point]) -> Rect:
+def bounding(points: Sequence[Point], margin: float = 0) -> Rect:
     xs, ys = zip(*points, strict=True)
-    return Rect(min(xs), min(ys), max(xs), max(ys))
+    return Rect(min(xs) - margin, min(ys) - margin, max(xs) + margin, max(ys) + margin)
 
 
 class RectIndex:
@@ -65,11 +65,12 @@ class RectIndex:
 
     def __init__(self, rects: Sequence[Rect]) -> None:
         self._rects = rects
+        tops = [rect.top for rect in rects]
         groups: defaultdict[int, list[int]] = defaultdict(list)
-        for index in sorted(range(len(rects)), key=lambda index: rects[index].top):
+        for index in sorted(range(len(rects)), key=tops.__getitem__):
             groups[1 << int(rects[index].height).bit_length()].append(index)
         self._groups = [
-            (reach, [rects[index].top for index in members], members)
+            (reach, [tops[index] for index in members], members)
             for reach, members in groups.items()
         ]
 

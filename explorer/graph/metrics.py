@@ -1,5 +1,6 @@
 """The size of a block and of an edge's label, without asking for a font."""
 
+from functools import lru_cache
 from operator import attrgetter
 
 from explorer.graph.geometry import Size
@@ -14,6 +15,7 @@ PADDING = 4
 GUTTER = 16
 EXEC_INDENT = 8
 BADGE_HEIGHT = 16
+BADGE_SPACING = 8
 REGION_TITLE_HEIGHT = 16
 
 MAX_COLUMNS = 72
@@ -40,7 +42,12 @@ def badge_text(edge: Edge) -> str:
 
 
 def badge_width(edge: Edge) -> int:
-    columns = len(badge_text(edge))
+    return _badge_width(edge.kind, edge.label, edge.back)
+
+
+@lru_cache(maxsize=4096)
+def _badge_width(kind: EdgeKind, label: str, back: bool) -> int:
+    columns = len(badge_text(Edge(0, 0, kind, label, back)))
     return _round_up(columns * CHAR_WIDTH + 8, 8) if columns else 0
 
 
@@ -52,7 +59,7 @@ def line_top(line: int) -> int:
 def block_sizes(graph: Graph) -> list[Size]:
     badges: list[list[int]] = [[] for _ in graph.blocks]
     for edge in graph.edges:
-        badges[edge.source].append(badge_width(edge) + 8)
+        badges[edge.source].append(badge_width(edge) + BADGE_SPACING)
     return [_block_size(block, widths) for block, widths in zip(graph.blocks, badges, strict=True)]
 
 

@@ -31,12 +31,12 @@ class Scene:
         }
         self.blocks = RectIndex(layout.blocks)
         self.regions = RectIndex(layout.regions)
-        self.edges = RectIndex(
-            [
-                bounding((*route, *_corners(self.badge_rect(edge)))).grown(6)
-                for edge, route in enumerate(layout.routes)
-            ]
-        )
+        self.edges = RectIndex([self._edge_bounds(edge) for edge in range(len(graph.edges))])
+
+    def _edge_bounds(self, edge: int) -> Rect:
+        """Of its route and its label, with room for the arrow and a thick stroke."""
+        left, top, right, bottom = self.badge_rect(edge)
+        return bounding((*self.layout.routes[edge], (left, top), (right, bottom)), margin=6)
 
     def badge_rect(self, edge: int) -> Rect:
         x, y = self.layout.badges[edge]
@@ -76,7 +76,7 @@ class Scene:
                 return edge
         for edge in near:
             segments = pairwise(self.layout.routes[edge])
-            if any(_contains(bounding(ends).grown(tolerance), point) for ends in segments):
+            if any(_contains(bounding(ends, tolerance), point) for ends in segments):
                 return edge
         return None
 
@@ -102,8 +102,13 @@ def arrange(graph: Graph, method: LayoutMethod = layered_layout) -> Scene:
 
 def rearrange(graph: Graph, like: Scene | None) -> Scene:
     """Most passes leave every block its size, and then an earlier scene's layout serves again."""
-    if like is None or _shape(graph) != _shape(like.graph):
-        return arrange(graph)
+    sizes = metrics.block_sizes(graph)
+    if (
+        like is None
+        or _shape(graph) != _shape(like.graph)
+        or sizes != [(rect.width, rect.height) for rect in like.layout.blocks]
+    ):
+        return Scene(graph, layered_layout(graph, sizes))
     scene = copy(like)
     scene.graph = graph
     return scene
@@ -111,11 +116,7 @@ def rearrange(graph: Graph, like: Scene | None) -> Scene:
 
 def _shape(graph: Graph) -> tuple[object, ...]:
     places = [(block.key, block.stands_for, block.region) for block in graph.blocks]
-    return graph.edges, graph.regions, places, metrics.block_sizes(graph)
-
-
-def _corners(rect: Rect) -> tuple[Point, Point]:
-    return (rect.left, rect.top), (rect.right, rect.bottom)
+    return graph.edges, graph.regions, places
 
 
 def _contains(rect: Rect, point: Point) -> bool:

@@ -87,10 +87,33 @@ def assert_frames_hold_only_their_own(graph, layout):
         assert around == {n for n, frame in enumerate(layout.regions) if crosses(rect, frame)}
 
 
+def labelled(pairs, labels):
+    graph = graph_of(pairs)
+    edges = (edge._replace(label=label) for edge, label in zip(graph.edges, labels, strict=True))
+    return arrange(graph._replace(edges=tuple(edges)))
+
+
+def test_the_labels_of_a_wide_switch_stand_clear_of_each_other():
+    cases = [*"0123456789" * 6, "0xa, 0xb, 0xc, 0xd", "0xe, 0xf, default"]
+    scene = labelled([(0, 1 + n) for n in range(len(cases))], cases)
+    badges = map(scene.badge_rect, range(len(cases)))
+    assert not any(crosses(*pair) for pair in combinations([*badges, *scene.layout.blocks], 2))
+
+
 def test_edges_to_different_blocks_never_share_a_stretch():
     graph, sizes = sample("nested_816")
+    assert_edges_apart(graph, layered_layout(graph, sizes))
+
+
+@pytest.mark.parametrize("label", ["P0", "!P0", "scc1"])
+def test_an_edge_that_takes_over_a_lane_stays_clear_of_the_one_that_leaves_it(label):
+    scene = labelled([(0, 1), (0, 2), (1, 2), (1, 3), (2, 3)], ["", "", "", label, ""])
+    assert_edges_apart(scene.graph, scene.layout)
+
+
+def assert_edges_apart(graph, layout):
     on_line = defaultdict(list)
-    for edge, route in zip(graph.edges, layered_layout(graph, sizes).routes, strict=True):
+    for edge, route in zip(graph.edges, layout.routes, strict=True):
         for left, top, right, bottom in segments(route):
             line, span = (
                 (("x", left), (top, bottom)) if left == right else (("y", top), (left, right))

@@ -2,26 +2,21 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from operator import itemgetter
 
 from explorer.graph.geometry import Layout, Point, Rect, Size
 from explorer.graph.layered.channels import Channels, Run, Stage
 from explorer.graph.layered.columns import Columns
+from explorer.graph.layered.ports import EXIT_INSET, entry_ports, exit_ports
 from explorer.graph.metrics import BADGE_HEIGHT, REGION_TITLE_HEIGHT, badge_width
 from explorer.graph.model import Graph
 
 MARGIN = 16
 STUB = 12
 BADGE_GAP = 4
-EXIT_INSET = 16
-ENTRY_INSET = 28
-PORT_PITCH = 12
 
-
-class _Bend(NamedTuple):
-    run: Run | None
-    start: int
-    end: int
+_Bend = tuple[Run | None, int, int]
+"""The run that takes an edge sideways in a channel, and the x that it goes from and to."""
 
 
 def route(graph: Graph, sizes: Sequence[Size], rows: list[int], columns: Columns) -> Layout:
@@ -52,7 +47,7 @@ def route(graph: Graph, sizes: Sequence[Size], rows: list[int], columns: Columns
     return Layout(
         blocks,
         routes,
-        [(x, y + BADGE_GAP + BADGE_HEIGHT / 2) for (x, y), *_ in routes],
+        [(x, y + BADGE_GAP + BADGE_HEIGHT / 2) for x, y in map(itemgetter(0), routes)],
         [Rect(sides[0], opening.y, sides[1], closing.y) for sides, opening, closing in frames],
         Rect(-left - MARGIN, 0, right + MARGIN, bottom + MARGIN),
     )
@@ -66,15 +61,11 @@ def _plan_bends(
     badges: list[int],
     channels: Channels,
 ) -> list[tuple[_Bend, ...]]:
-    exits = _exit_ports(graph, sizes, columns, badges)
-    approaches = [
-        (lane.x if lane else x, rows[edge.target] <= rows[edge.source])
-        for edge, lane, x in zip(graph.edges, columns.of_edge, exits, strict=True)
-    ]
-    entries = _entry_ports(graph, sizes, columns, approaches)
+    exits = exit_ports(graph, sizes, columns, badges)
+    entries = entry_ports(graph, sizes, rows, columns, exits)
 
     def bend(channel: int, stage: Stage, start: int, end: int) -> _Bend:
-        return _Bend(channels.add_edge(channel, stage, start, end), start, end)
+        return channels.add_edge(channel, stage, start, end), start, end
 
     bends: list[tuple[_Bend, ...]] = []
     out_degree = Counter(edge.source for edge in graph.edges)
@@ -93,55 +84,6 @@ def _plan_bends(
     return bends
 
 
-def _exit_ports(
-    graph: Graph, sizes: Sequence[Size], columns: Columns, badges: list[int]
-) -> list[int]:
-    """Each edge leaves as near as it can to where it is heading."""
-    heading: list[list[tuple[int, int]]] = [[] for _ in graph.blocks]
-    for index, (edge, lane) in enumerate(zip(graph.edges, columns.of_edge, strict=True)):
-        heading[edge.source].append(((lane or columns.of_block[edge.target]).x, index))
-    ports = [0] * len(graph.edges)
-    for edges, (width, _), column in zip(heading, sizes, columns.of_block, strict=False):
-        edges.sort()
-        wanted = [(x, max(badges[index] + 8, 2 * EXIT_INSET)) for x, index in edges]
-        for (_, index), x in zip(edges, _spread(wanted, column.x, width // 2), strict=True):
-            ports[index] = x
-    return ports
-
-
-def _entry_ports(
-    graph: Graph, sizes: Sequence[Size], columns: Columns, approaches: list[tuple[int, bool]]
-) -> list[int]:
-    """An approach is an x and whether the edge rises there. Edges with the same share an arrow."""
-    arriving: list[dict[tuple[int, bool], int]] = [{} for _ in graph.blocks]
-    for edge, key in zip(graph.edges, approaches, strict=True):
-        arriving[edge.target][key] = 0
-    for ports, (width, _), column in zip(arriving, sizes, columns.of_block, strict=False):
-        ordered = sorted(ports)
-        reach = max(width // 2 - ENTRY_INSET + PORT_PITCH // 2, width // 4)
-        wanted = [(x, PORT_PITCH) for x, _ in ordered]
-        ports.update(zip(ordered, _spread(wanted, column.x, reach), strict=True))
-    return [arriving[edge.target][key] for edge, key in zip(graph.edges, approaches, strict=True)]
-
-
-def _spread(wanted: list[tuple[int, int]], centre: int, reach: int) -> list[int]:
-    """Move sorted (x, width) pairs until they are apart and within `reach` of `centre`."""
-    if len(wanted) == 1 and wanted[0][0] == centre:
-        return [centre]
-    squeeze = min(1, 2 * reach / sum(width for _, width in wanted)) if wanted else 1
-    halves = [width * squeeze / 2 for _, width in wanted]
-    places = []
-    limit: float = centre - reach
-    for (x, _), half in zip(wanted, halves, strict=True):
-        places.append(max(x, limit + half))
-        limit = places[-1] + half
-    limit = centre + reach
-    for index in reversed(range(len(places))):
-        places[index] = min(places[index], limit - halves[index])
-        limit = places[index] - halves[index]
-    return [round(x) for x in places]
-
-
 def _stack_rows(rows: list[int], heights: list[int], channels: Channels) -> tuple[list[int], int]:
     """The top of each row, and the bottom of the channel below the last."""
     row_heights = [0] * (max(rows) + 1)
@@ -156,9 +98,9 @@ def _stack_rows(rows: list[int], heights: list[int], channels: Channels) -> tupl
 
 
 def _points(bends: tuple[_Bend, ...], first_y: float, last_y: float) -> tuple[Point, ...]:
-    points: list[Point] = [(bends[0].start, first_y)]
+    _, first_x, _ = bends[0]
+    points: list[Point] = [(first_x, first_y)]
     for run, start, end in bends:
         if run:
             points += (start, run.y), (end, run.y)
-    points.append((bends[-1].end, last_y))
-    return tuple(points)
+    return *points, (end, last_y)
