@@ -1,5 +1,6 @@
 """The Maxwell passes, in order."""
 
+from explorer.ir import opcodes as ops
 from explorer.passes import common
 from explorer.passes.base import Pass, builtin
 
@@ -32,4 +33,9 @@ MAXWELL_PASSES: tuple[Pass, ...] = (
         "explorer.passes.maxwell.constant_buffers:find_constant_buffers",
         "List the constant buffers that are still read, and how much of each.",
     ),
+    builtin(
+        "patch-barriers",
+        "explorer.passes.patch_barriers:add_patch_barriers",
+        "Give a control shader that reads its outputs the barriers that one warp did not need.",
+    )._replace(needs=frozenset({ops.LOAD_OUTPUT})),
 )

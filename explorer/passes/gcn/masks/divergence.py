@@ -7,9 +7,9 @@ from explorer.ir.program import Inst, Program
 from explorer.passes.base import Context
 from explorer.passes.gcn.masks.lanes import Reach, Vote, branch_votes, drop_vote, reach
 from explorer.passes.gcn.masks.predicates import Predicates
-from explorer.passes.gcn.masks.shape import Shape
 from explorer.passes.gcn.masks.two_runs import Endless, Obstacle, TwoRuns
 from explorer.passes.gcn.mention import mention
+from explorer.passes.shape import Shape
 
 _Need = tuple[Reach, Inst]
 """The lanes that must stay together, and the instruction that they do it for."""

@@ -10,7 +10,7 @@ from explorer.ir.program import Inst
 from explorer.ir.types import BOOL
 from explorer.passes.gcn.masks.diagrams import ALWAYS, NEVER, Formula
 from explorer.passes.gcn.masks.predicates import CONNECTIVES, Predicates
-from explorer.passes.gcn.masks.shape import EXIT
+from explorer.passes.shape import EXIT
 
 
 class Unknown:

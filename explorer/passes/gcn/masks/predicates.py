@@ -14,7 +14,7 @@ from explorer.ir.program import Inst, Program
 from explorer.ir.types import BOOL
 from explorer.passes.gcn.masks.diagrams import ALWAYS, NEVER, Diagrams, Formula
 from explorer.passes.gcn.masks.lanes import Vote
-from explorer.passes.gcn.masks.shape import Shape
+from explorer.passes.shape import Shape
 
 CONNECTIVES: dict[Op, Callable[..., Formula]] = {
     ops.AND[BOOL]: Diagrams.both,

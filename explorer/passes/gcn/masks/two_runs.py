@@ -25,8 +25,8 @@ from explorer.passes.gcn.masks.lane_state import (
 )
 from explorer.passes.gcn.masks.lanes import Reach, Vote, first_lane_among, reach
 from explorer.passes.gcn.masks.predicates import Predicates
-from explorer.passes.gcn.masks.shape import EXIT
 from explorer.passes.gcn.mention import mention
+from explorer.passes.shape import EXIT
 
 _Edge: TypeAlias = tuple[int, int, Lane]
 _Turn: TypeAlias = tuple[float, int]

@@ -6,7 +6,6 @@ from explorer.ir import opcodes as ops
 from explorer.ir.editor import Editor
 from explorer.ir.operands import UNDEF, Const, Operand
 from explorer.passes.base import Context
-from explorer.passes.gcn.masks.shape import Shape
 from explorer.passes.gcn.resources.linear import Linear
 from explorer.passes.gcn.rings import radv, sony
 from explorer.passes.gcn.rings.accesses import IN_LDS, SLOT, Access, Declined, Rings, Word
@@ -18,6 +17,7 @@ from explorer.passes.gcn.rings.patches import (
     system_value,
 )
 from explorer.passes.matching import operands_of
+from explorer.passes.patch_barriers import add_patch_barriers
 
 _DOMAINS = ("isolines", "triangles", "quads")
 """By bits 0 and 1 of VGT_TF_PARAM."""
@@ -34,7 +34,7 @@ def convert_hull(editor: Editor, context: Context) -> None:
     _unpack_ids(editor)
     _convert_levels(Rings(editor), context)
     _convert_patches(editor, context)
-    _add_barriers(editor)
+    add_patch_barriers(editor, context)
 
 
 def convert_domain(editor: Editor, context: Context) -> None:
@@ -179,26 +179,3 @@ def _pass_through(rings: Rings, constants: sony.Constants, layout: Layout) -> No
         )
         rings.store(first, Word(str(slot), component), value)
     editor.explain(first, "the shader writes no control points, so its inputs pass through")
-
-
-def _add_barriers(editor: Editor) -> None:
-    """A patch that lies in one wave needs no barrier before it reads outputs back. A host does.
-
-    The barrier goes where all invocations pass, if there is such a place after the last store.
-    """
-    if not any(editor.walk(ops.LOAD_OUTPUT)):
-        return
-    program = editor.snapshot()
-    shape = Shape(program)
-    stored, place = False, None
-    for block in shape.order:
-        all_pass = not shape.deciders[block] and shape.loop_of(block) is None
-        for inst in program.blocks[block].insts:
-            if all_pass and inst.op.base is not ops.PHI:
-                place = inst
-            if inst.op in (ops.STORE_OUTPUT, ops.BARRIER):
-                stored, place = inst.op is ops.STORE_OUTPUT, None
-            elif inst.op is ops.LOAD_OUTPUT and stored and place:
-                editor.insert(place, ops.BARRIER)
-                editor.explain(inst, "it may read what another invocation wrote")
-                stored = False

@@ -1,4 +1,4 @@
-"""Loops, liveness and control dependence: what the mask passes need to know of a flow graph."""
+"""Loops, liveness and control dependence of a flow graph."""
 
 from functools import cached_property
 
