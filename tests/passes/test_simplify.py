@@ -43,6 +43,8 @@ def becomes(before, after):
         ("%x = imul %a, 1 | %y = xor %x, %a", "0"),
         ("%x = xor %a, -1 | %y = not %x", "%a"),
         ("%x = shr %a, 24 | %y = and %x, 0xff", "%x = shr %a, 24"),
+        ("%x = shl %a, 16 | %y = and %x, 0xffff", "0"),
+        ("%x = shl %a, 15 | %y = and %x, 0xffff",) * 2,
         ("%x = shl %a, 2 | %y = shl %x, 3", "%y = shl %a, 5"),
         (
             "%x = select %p, -1, 0 | %q = ine %x, 0 | %y = select %q, %c, %d",

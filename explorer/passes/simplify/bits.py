@@ -36,6 +36,9 @@ def _mask(editor: Editor, inst: Inst, mask: int) -> Simpler:
     value = inst.args[0]
     if mask & mask + 1 == 0 and upper_bound(editor, value) <= mask:
         return value, "the value has no bit outside the mask"
+    shifted = with_constant(editor, value, ops.SHL)
+    if shifted and mask >> shifted[1] % 32 == 0:
+        return 0, "the shift has left only zeros under the mask"
     return None
 
 
