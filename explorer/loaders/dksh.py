@@ -69,6 +69,8 @@ def _state(section: bytes, program: _Program) -> State:
         state = State(constant_buffers={1: constants})
     if _STAGES[program.type] == "tess_eval":
         return state._replace(registers={"tess_mode": program.width})
+    if _STAGES[program.type] == "fragment" and program.width >> 8 & 0xFF:
+        return state._replace(registers={"early_fragment_tests": 1})
     if _STAGES[program.type] != "compute":
         return state
     return state._replace(

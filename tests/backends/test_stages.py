@@ -107,3 +107,13 @@ def test_the_tessellator_has_the_modes_that_glslang_gives_it(settings, layout, t
     source.write_text(glsl_of(program))
     tool("glslangValidator", "-V", source, "-o", theirs)
     assert modes(emit(program, "spirv").content) == modes(theirs.read_bytes())
+
+
+@pytest.mark.parametrize("is_early", [False, True])
+def test_a_dksh_file_says_whether_the_tests_come_first(is_early, tmp_path):
+    module = bytearray(case("gbuffer_mrt").binary.read_bytes())
+    program = int.from_bytes(module[16:20], "little")
+    module[program + 25] = is_early
+    (path := tmp_path / "a.dksh").write_bytes(module)
+    glsl = glsl_of(Settings().open(str(path)).step().program)
+    assert ("layout(early_fragment_tests) in;" in glsl) == is_early

@@ -71,6 +71,8 @@ class Settings:
             header = self._with_primitives(header)
         elif stage == "tess_control":
             header = self._with_patch(header)
+        elif stage == "fragment":
+            header = header._replace(early_tests=bool(state.registers.get("early_fragment_tests")))
         self.header = header
 
     def _guess(self, what: str, message: str) -> None:
