@@ -3,18 +3,19 @@
 Steps share most of their lines and blocks, so each is stored once and named by its index.
 """
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Generic, TypeAlias, TypeVar
 
 from explorer.engine import diff
 from explorer.engine.alignment import Alignment, Folding
-from explorer.engine.output import output_of
+from explorer.engine.output import Output, OutputLine, output_of
 from explorer.engine.reasons import reasons_by_value
 from explorer.engine.translation import Step, Translation
 from explorer.graph import metrics
-from explorer.graph.model import Block, Line
+from explorer.graph.model import Block, Edge, Line
 from explorer.graph.scene import arrange
 from explorer.graph.subjects import GraphKind, Graphs, Subject
+from explorer.ir.diagnostics import Diagnostic
 from explorer.ir.operands import Value
 from explorer.ir.program import Inst
 from explorer.report.tables import tables
@@ -45,10 +46,13 @@ class _Collector:
     def everything(self) -> Json:
         steps = self._translation.steps
         guest = Subject(GraphKind.GUEST, steps[0])
+        glsl = _glsl(steps[-1])
         content: Json = {
             "guest": self._graph(guest) if self._translation.shader.code else None,
-            "steps": [self._step(step) for step in steps],
-            "glsl": [self._lines[line] for line in _glsl(steps[-1])],
+            "steps": [
+                self._step(step, glsl.diagnostics if step is steps[-1] else ()) for step in steps
+            ],
+            "glsl": [self._lines[Line(line.text, None, line.addresses)] for line in glsl.lines],
         }
         content["blocks"] = [
             (block.title, block.mark, block.note, [self._lines[line] for line in block.lines])
@@ -59,7 +63,8 @@ class _Collector:
         content["rules"] = RULES
         return content
 
-    def _step(self, step: Step) -> Json:
+    def _step(self, step: Step, from_back_end: Iterable[Diagnostic]) -> Json:
+        diagnostics = [*step.diagnostics, *from_back_end]
         unchanged = step.before is not None and not any(diff.counts(step.before, step.program))
         return {
             "name": step.name,
@@ -67,11 +72,8 @@ class _Collector:
             "failure": step.failure,
             "graph": None if unchanged else self._graph(Subject(GraphKind.IR, step)),
             "changes": list(self._changes(step)),
-            "declined": [
-                (self._texts[each.reason], each.value, each.address)
-                for each in step.journal.declined
-            ],
-            "tables": tables(step, self._translation.shader.state),
+            "declined": [(self._texts[each.reason], each.value) for each in step.journal.declined],
+            "tables": tables(step.program, self._translation.shader.state, diagnostics),
         }
 
     def _graph(self, subject: Subject) -> Json:
@@ -85,7 +87,7 @@ class _Collector:
                 for block, rect in zip(graph.blocks, layout.blocks, strict=True)
             ],
             "edges": [
-                (edge.kind, int(edge.back), metrics.badge_text(edge), edge.detail, sum(route, ()))
+                (edge.kind, int(edge.back), *_badge(edge), sum(route, ()))
                 for edge, route in zip(graph.edges, layout.routes, strict=True)
             ],
             "regions": [
@@ -127,13 +129,18 @@ class _Collector:
         return self._lines[self._graphs.lines[inst]]
 
 
-def _glsl(step: Step) -> list[Line]:
+def _badge(edge: Edge) -> tuple[str, str]:
+    """Its text, and a tooltip where there is more to say."""
+    shown, whole = metrics.badge_text(edge), metrics.edge_text(edge)
+    return shown, edge.detail or ("" if whole == shown else whole)
+
+
+def _glsl(step: Step) -> Output:
     """A report is wanted most when something fails, so a back end's failure is part of it."""
     try:
-        lines = output_of(step.program, "glsl").lines
+        return output_of(step.program, "glsl")
     except Exception as error:
-        return [Line(f"// No GLSL: {error}")]
-    return [Line(line.text, None, line.addresses) for line in lines]
+        return Output([OutputLine(f"// No GLSL: {error}", (), ())])
 
 
 def _label(pair: diff.BlockPair) -> str:

@@ -44,11 +44,11 @@ def _asset(name: str) -> str:
 
 
 def _step_row(step: Step) -> str:
-    counts = diff.counts(step.before, step.program)
+    counts = diff.counts(step.before, step.program)._asdict()
     changes = "".join(
-        f'<span class="{change}">{sign}{count}</span>'
-        for change, sign, count in zip(counts._fields, "+-~", counts, strict=True)
-        if count
+        f'<span class="{change}">{sign}{counts[change]}</span>'
+        for change, sign in diff.MARKS.items()
+        if counts.get(change)
     )
     state = "failed" if step.failure else "" if changes else "idle"
     changes = '<span class="removed">failed</span>' if step.failure else changes

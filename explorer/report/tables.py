@@ -3,17 +3,16 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from explorer.engine.descriptors import descriptor_views
-from explorer.engine.translation import Step
 from explorer.guest.state import State
 from explorer.ir.descriptors import TraceStep
+from explorer.ir.diagnostics import Diagnostic
 from explorer.ir.operands import Value
 from explorer.ir.program import Program
 
 Row = dict[str, object]
 
 
-def tables(step: Step, state: State) -> dict[str, object]:
-    program = step.program
+def tables(program: Program, state: State, diagnostics: Iterable[Diagnostic]) -> dict[str, object]:
     facts = [_row(program, (fact.name, fact.detail), fact.values) for fact in program.facts]
     return {
         "Descriptors": {
@@ -25,7 +24,7 @@ def tables(step: Step, state: State) -> dict[str, object]:
             "columns": ("Severity", "Address", "Code", "Message"),
             "rows": [
                 _row(program, (severity, _hex(address), code, message), [value], severity, address)
-                for severity, code, address, message, value in step.diagnostics
+                for severity, code, address, message, value in diagnostics
             ],
         },
     }

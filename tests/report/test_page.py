@@ -11,6 +11,7 @@ import pytest
 
 from explorer.engine.registry import Registry
 from explorer.engine.settings import Settings
+from explorer.ir.operands import Value
 from explorer.report import content, page
 from explorer.report.page import html_report
 from tests.corpus import case
@@ -19,7 +20,7 @@ from tests.ir_text import translation_of
 
 FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync --window-size=1400,900 --virtual-time-budget=60000"
+    "--disable-component-update --disable-sync --virtual-time-budget=60000"
 )
 PROBE = """<script>
 const seen = { errors: [] };
@@ -41,14 +42,14 @@ ready.then(() => { STEPS }).catch((error) => seen.errors.push(error.stack)).then
 
 @pytest.fixture
 def browse(tmp_path):
-    def run(report, steps, link=""):
+    def run(report, steps, link="", size="1400,900"):
         chromium = shutil.which("chromium")
         assert chromium, "the report is tested in Chromium: apt install chromium"
         path = tmp_path / "report.html"
         path.write_text(report.replace("</body>", PROBE.replace("STEPS", steps)), "utf-8")
         command = [chromium, *FLAGS.split(), f"--user-data-dir={tmp_path / 'profile'}"]
         command += ["--no-sandbox"] if os.name == "posix" and os.geteuid() == 0 else []
-        command += ["--dump-dom", path.as_uri() + link]
+        command += [f"--window-size={size}", "--dump-dom", path.as_uri() + link]
         dom = subprocess.run(command, capture_output=True, timeout=180, check=True).stdout
         seen = json.loads(html.unescape(re.search("<output>(.*)</output>", dom.decode())[1]))
         assert seen.pop("errors") == []
@@ -154,3 +155,65 @@ def test_a_compressed_report_of_a_real_shader_leads_from_a_table_to_guest_code(b
     assert seen["loops"] == ["loop"]
     assert seen["selected"][0] == "0050  LDG.E R2, [R0]"
     assert all("LDG.E" in line for line in seen["selected"])
+
+
+def test_a_click_on_one_of_many_selected_lines_scrolls_nothing(browse):
+    stores = "".join(f"store_shared {4 * n}, {n} @0x8\n" for n in range(300))
+    text = f"shader stage=compute shared_size=2048\nb0:\n{stores}return"
+    steps = """
+        rows.element.scrollTop = 3200;
+        rows.draw();
+        all("#rows .line")[Rows.SPARE + 10].click();
+        seen.top = rows.element.scrollTop;
+        seen.selected = all("#rows .selected").length;
+    """
+    seen = browse(html_report(translation_of(text, "structure")), steps, "#code=GLSL")
+    assert seen["top"] == 3200 and seen["selected"] > 100
+
+
+def test_what_is_cut_declined_or_left_out_can_be_read(browse):
+    cases = ", ".join(f"[{n}: b1]" for n in range(1, 13))
+    text = f"""shader stage=vertex
+    b0:
+      %1 = load_constant 0, 0x10
+      discard true
+      switch %1, b2, {cases}
+    b1:
+      jump b2
+    b2:
+      return
+    """
+    registry = Registry()
+    registry.add_pass("shy", lambda editor, context: editor.decline(editor.get(Value(1)), "no"))
+    seen = browse(
+        html_report(translation_of(text, "structure", "shy", registry=registry)),
+        """
+        const cut = all("#graph .line").find((e) => e.textContent.startsWith("switch "));
+        cut.onmouseenter();
+        seen.tooltips = [cut.title, ...all("#graph .badge").map((e) => e.title)];
+        seen.declined = texts("#rows .line");
+        click("#table-tabs button", "Diagnostics");
+        seen.listed = texts("#table .error td:nth-child(3)");
+        seen.focus = document.activeElement.textContent;
+        """,
+        "#step=shy&code=Declined",
+    )
+    assert seen["tooltips"][0].endswith("[0xc: b1]")
+    assert seen["tooltips"][1:] == ["1, 2, 3, 4, 5, 6, 7, 8, 9, 0xa, 0xb, 0xc", ""]
+    assert seen["declined"] == ["%1 = load_constant 0, 0x10no"]
+    assert seen["listed"] == ["not-emitted"] and seen["focus"] == "Diagnostics (1)"
+
+
+def test_every_control_can_be_reached_in_a_narrow_window(browse):
+    steps = """
+        const reached = (element) => {
+          element.scrollIntoView({ block: "center", inline: "center" });
+          const { x, y, width, height } = element.getBoundingClientRect();
+          return element.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+        };
+        seen.hidden = all("button, input").filter((e) => !reached(e)).map((e) => e.outerHTML);
+        const { scrollWidth, clientWidth } = document.documentElement;
+        seen.widths = [scrollWidth, graphView.element.offsetWidth, clientWidth];
+    """
+    seen = browse(html_report(translation()), steps, size="500,800")
+    assert seen["hidden"] == [] and len(set(seen["widths"])) == 1

@@ -85,11 +85,13 @@ class Rows {
     this.reveal();
   }
 
+  // Several lines can be selected. While any is in view, such as the one just clicked, none moves.
   reveal() {
     const { element } = this;
-    const top = this.lines.findIndex(isSelected) * LINE_HEIGHT;
-    if (top >= 0 && (top < element.scrollTop || top > element.scrollTop + element.clientHeight)) {
-      element.scrollTop = top - element.clientHeight / 2;
+    const [top, height] = [element.scrollTop / LINE_HEIGHT, element.clientHeight / LINE_HEIGHT];
+    const first = this.lines.findIndex(isSelected);
+    if (first >= 0 && !this.lines.slice(top, Math.ceil(top + height)).some(isSelected)) {
+      element.scrollTop = (first - height / 2) * LINE_HEIGHT;
     }
     this.draw();
   }

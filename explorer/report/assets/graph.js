@@ -168,7 +168,8 @@ class GraphView {
     element.appendChild(make("div")).style.height = `${first * LINE_HEIGHT}px`;
     for (const line of lines.slice(first, rowAt(this.drawn.bottom) + 1).map(lineAt)) {
       const shown = this.graph.stale ? { ...line, mark: "" } : line;
-      element.append(lineElement(shown, this.graph.language));
+      const row = element.appendChild(lineElement(shown, this.graph.language));
+      row.onmouseenter = () => (row.title = row.scrollWidth > row.clientWidth ? line.text : "");
     }
     return element;
   }

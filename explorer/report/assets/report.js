@@ -76,7 +76,10 @@ function chooseTab(pane, tabs, label = (name) => name) {
   const buttons = names.map((name) => {
     const button = make("button", "", label(name));
     button.ariaPressed = name === chosen;
-    button.onclick = () => go({ [pane]: name });
+    button.onclick = () => {
+      go({ [pane]: name });
+      byId(`${pane}-tabs`).querySelector("[aria-pressed=true]").focus();
+    };
     return button;
   });
   byId(`${pane}-tabs`).replaceChildren(...buttons);
@@ -101,8 +104,9 @@ function showTable() {
   const body = table.rows.map(({ cells, tone, values, addresses, trace }) => {
     const row = make("tr", tone, ...cells.map((cell) => make("td", "", cell)));
     row.onclick = () => {
-      explained = trace?.length ? trace : explained;
-      if (trace?.length) go({ code: "Trace" });
+      explained = trace?.length ? trace : null;
+      if (explained) go({ code: "Trace" });
+      else showCode();
       select({ values, addresses });
     };
     return row;
@@ -146,7 +150,7 @@ function listen() {
     const inList = event.target.closest("#steps") || event.target === document.body;
     const moves = { "[": -1, "]": 1, ...(inList && { ArrowUp: -1, ArrowDown: 1 }) };
     const step = event.target !== byId("filter") && content.steps[stepIndex() + moves[event.key]];
-    if (!step) return;
+    if (!step || event.metaKey) return;
     event.preventDefault();
     go({ step: step.name });
   });
