@@ -30,11 +30,12 @@ _STRING = r'"(?:[^"\\]|\\.)*"'
 
 _MAXWELL: Rules = (
     (r"/\*.*?\*/|//.*|^[0-9a-f]{4,}(?=  )", Style.COMMENT),
-    (r"@!?P[0-6T]\b|\b(?:P[0-6T]|CC|SR_[\w.]+|SB\d)\b|\b[ca](?=\[)", Style.SPECIAL),
+    (r"@!?P[0-6T]\b|\b(?:P[0-6TR]|CC|SR_[\w.]+|SB\d)\b|\b[ca](?=\[)", Style.SPECIAL),
     (r"\bR(?:\d+|Z)\b", Style.VALUE),
     (r"\.L_\w+", Style.LABEL),
     (r"(?:\.[A-Za-z0-9_]+)+|\b(?:[123]D|ARRAY_\w+|CUBE)\b", Style.MODIFIER),
     (rf"{_NUMBER}|[-+]?(?:INF|[QS]?NAN)\b", Style.NUMBER),
+    (r"(?<=, )[A-Z]\w*", Style.MODIFIER),
     (
         r"(?:BR[AX]|JM[PX]|J?CAL|RET|EXIT|KIL|SSY|SYNC|PBK|BRK|PCNT|CONT|PRET|PEXIT|BAR"
         r"|P?LONGJMP)\b",
@@ -47,12 +48,13 @@ _MAXWELL: Rules = (
 _GCN: Rules = (
     (r"//.*|;.*|^[0-9a-f]{4,}(?=  )", Style.COMMENT),
     (r"s_(?:c?branch\w*|endpgm|s(?:et|wap)pc_b64|barrier)\b", Style.KEYWORD),
-    (r"(?:[sv]|ds|t?buffer|image|flat)_\w+|exp\b", Style.OPCODE),
-    (r"(?:[sv]|ttmp)(?:\d+\b|\[\d+:\d+\])", Style.VALUE),
     (
-        r"(?:(?:exec|vcc)(?:_lo|_hi|z)?|scc|m0|mrt[0-7z]|(?:pos|param)\d+|attr\d+\.[xyzw])\b",
+        r"(?:src_)?(?:(?:exec|vcc|flat_scratch|t[bm]a)(?:_lo|_hi|z)?|scc|m0)\b"
+        r"|(?:mrt[0-7z]|(?:pos|param)\d+|attr\d+\.[xyzw])\b",
         Style.SPECIAL,
     ),
+    (r"(?:[sv]|ds|t?buffer|image|flat)_\w+|exp\b", Style.OPCODE),
+    (r"(?:[sv]|ttmp)(?:\d+\b|\[\d+:\d+\])", Style.VALUE),
     (r"L_\w+", Style.LABEL),
     (_NUMBER, Style.NUMBER),
     (r"\.?[A-Za-z_]\w*", Style.MODIFIER),

@@ -6,7 +6,7 @@ from pygments.token import Comment, Keyword, Name, Number
 from explorer.syntax.lexers import GcnLexer, IrLexer, MaxwellLexer
 from explorer.syntax.palette import PALETTES
 from explorer.syntax.rules import Style, spans
-from tests.corpus import case
+from tests.corpus import cases
 
 STYLED = {
     ("ir", "%5 = flt.f32 R0, 0.5 {ftz, round=zero} -> P0  @0x10 ; why"): (
@@ -26,6 +26,11 @@ STYLED = {
     ("gcn", "buffer_load_dword v1, s[0:3], -4.0 idxen // c"): (
         "buffer_load_dword:opcode v1:value s[0:3]:value -4.0:number idxen:modifier // c:comment"
     ),
+    ("maxwell", "R2P PR, R0"): "R2P:opcode PR:special R0:value",
+    ("maxwell", "TEXS RZ, R0, 2D, RGB"): "TEXS:opcode RZ:value R0:value 2D:modifier RGB:modifier",
+    ("gcn", "s_mov_b32 flat_scratch_lo, src_scc"): (
+        "s_mov_b32:opcode flat_scratch_lo:special src_scc:special"
+    ),
     ("gcn", "s_cbranch_execz L_00a8"): "s_cbranch_execz:keyword L_00a8:label",
     ("glsl", "if (gl_FragCoord.x) uvec2 index = min(1u)"): (
         "if:keyword gl_FragCoord:special x:value uvec2:type index:value min:opcode 1u:number"
@@ -44,14 +49,14 @@ def test_each_piece_has_its_style(language, line):
 
 
 @pytest.mark.parametrize(
-    ("lexer", "binary", "mnemonic"),
+    ("lexer", "isa", "mnemonic"),
     [
-        (MaxwellLexer, "maxwell.dksh", r"\*/ +(?:\{ +)?(?:@\S+ +)?(\w+)"),
-        (GcnLexer, "gcn.bin", r"(?m)^  (\w+)"),
+        (MaxwellLexer, "maxwell", r"\*/ +(?:\{ +)?(?:@\S+ +)?(\w+)"),
+        (GcnLexer, "gcn", r"(?m)^  (\w+)"),
     ],
 )
-def test_the_lexers_find_every_mnemonic_of_a_real_listing(lexer, binary, mnemonic):
-    listing = case("cull_with_atomics", binary).listing.partition("\n")[2]
+def test_the_lexers_find_the_mnemonics_of_real_listings_and_no_others(lexer, isa, mnemonic):
+    listing = "".join(each.listing.partition("\n")[2] for each in cases(isa))
     tokens = list(lexer(stripnl=False).get_tokens(listing))
     assert "".join(text for _, text in tokens) == listing
     found = [text for token, text in tokens if token in (Name.Function, Keyword)]
