@@ -27,6 +27,8 @@ class Draft:
         self.next_block = program.next_block
         self.forward: dict[Any, Operand] = {}
         """What each replaced value became. Users are brought up to date when they are next read."""
+        self.is_current = self.forward.keys().isdisjoint
+        """Whether none of some operands has been replaced."""
         self._inserted: dict[Value, list[Value]] = {}
         self._unindexed: list[Inst] = []
         """The instructions that are new, or have a new opcode."""
@@ -55,6 +57,11 @@ class Draft:
             self._edges_changed()
         self.definitions[inst.id] = inst
         self._stale.add(inst.block)
+
+    def update_each(self, insts: Sequence[Inst]) -> None:
+        """They keep their opcodes and targets."""
+        self.definitions.update({inst.id: inst for inst in insts})
+        self._stale.update([inst.block for inst in insts])
 
     def replace(self, value: Value, operand: Operand) -> None:
         self._stale.add(self.definitions.pop(value).block)
@@ -134,9 +141,13 @@ class Draft:
 
     def refreshed(self, inst: Inst) -> Inst:
         """The instruction with every replaced operand exchanged for what it became."""
-        if self.forward.keys().isdisjoint(inst.args):
+        forward, args = self.forward, inst.args
+        if self.is_current(args):
             return inst
-        inst = self.definitions[inst.id] = inst.with_args(tuple(map(self.resolve, inst.args)))
+        args = tuple(map(forward.get, args, args))
+        if not self.is_current(args):
+            args = tuple(map(self.resolve, inst.args))
+        inst = self.definitions[inst.id] = inst.with_args(args)
         self._stale.add(inst.block)
         return inst
 
@@ -164,8 +175,8 @@ class Draft:
     def snapshot(self, is_last: bool = False) -> Program:
         """The last one takes over the draft's tables, and no edit may follow it."""
         if self.forward:
-            untouched = self.forward.keys().isdisjoint
-            for inst in [each for each in self.definitions.values() if not untouched(each.args)]:
+            is_current = self.is_current
+            for inst in [each for each in self.definitions.values() if not is_current(each.args)]:
                 self.refreshed(inst)
         for id in list(self._stale):
             self.block(id)
@@ -178,7 +189,9 @@ class Draft:
         program.__dict__["definitions"] = self.definitions if is_last else self.definitions.copy()
         if "opcode_index" in self.base.__dict__:
             program.__dict__["opcode_index"] = self._opcode_index()
-        if not self._flow_changed and "flow" in self.base.__dict__:
+        if self._flow_changed and self._flow:
+            program.__dict__["flow"] = self._flow
+        elif not self._flow_changed and "flow" in self.base.__dict__:
             program.__dict__["flow"] = self.base.flow
         return program
 

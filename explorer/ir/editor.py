@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
+from itertools import count, repeat
 
 from explorer.ir.descriptors import Descriptor
 from explorer.ir.diagnostics import Diagnostic, Severity
@@ -12,6 +14,9 @@ from explorer.ir.op import Op
 from explorer.ir.opcodes import JUMP
 from explorer.ir.operands import NUMBERS, Const, Input, Operand, Register, Value
 from explorer.ir.program import Block, Fact, Header, Inst, Origin, Program
+
+_rewrite = partial(tuple.__new__, Rewrite)
+"""`Rewrite(...)` would run Python code, and a pass may rewrite every instruction."""
 
 
 class Editor:
@@ -26,7 +31,7 @@ class Editor:
         self._pass_name = pass_name
         self._draft = Draft(program)
         self._definitions = self._draft.definitions
-        self._is_current = self._draft.forward.keys().isdisjoint
+        self._is_current = self._draft.is_current
         self._settled = True
 
     # Reading
@@ -127,6 +132,14 @@ class Editor:
         self.journal.edits.append(("update", inst, None))
         self.explain(inst, reason)
 
+    def update_each(self, insts: Sequence[Inst], reason: str) -> None:
+        """As `update`, for many instructions that keep their opcodes and targets."""
+        journal = self.journal
+        ends = count(len(journal.edits) + 1)
+        self._draft.update_each(insts)
+        journal.edits += zip(repeat("update"), insts, repeat(None))
+        journal.rewrites += map(_rewrite, zip(repeat(reason), insts, ends, repeat(self._settled)))
+
     def replace(self, inst: Inst, source: Input, reason: str) -> None:
         """Remove an instruction and let its users read another operand."""
         if type(source) in NUMBERS:
@@ -220,13 +233,7 @@ class Editor:
     def explain(self, inst: Inst | None, reason: str) -> None:
         """Complete a rewrite out of the edits made since the last one."""
         journal = self.journal
-        value = address = None
-        if inst:
-            value, addresses = inst.id, inst.origin.addresses
-            address = addresses[0] if addresses else None
-        rewrite = reason, value, address, len(journal.edits), self._settled
-        # Rewrite(...) would run Python code, and a pass may rewrite every instruction.
-        journal.rewrites.append(tuple.__new__(Rewrite, rewrite))
+        journal.rewrites.append(_rewrite((reason, inst, len(journal.edits), self._settled)))
 
     @contextmanager
     def together(self) -> Iterator[None]:

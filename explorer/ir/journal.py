@@ -4,6 +4,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from explorer.ir.diagnostics import Diagnostic
 from explorer.ir.operands import Value
+from explorer.ir.program import Inst
 
 EditKind: TypeAlias = Literal[
     "insert", "append", "update", "replace", "remove", "add_block", "remove_block", "split",
@@ -15,13 +16,20 @@ Edit: TypeAlias = tuple[EditKind, Any, Any]
 
 class Rewrite(NamedTuple):
     reason: str
-    value: Value | None
+    inst: Inst | None
     """The instruction that was rewritten; None for a change to a table."""
-    address: int | None
     end: int
     """How many of the journal's edits had been made when it was complete."""
     settled: bool = True
     """False if the program means the same again only after the rewrites that follow."""
+
+    @property
+    def value(self) -> Value | None:
+        return self.inst.id if self.inst else None
+
+    @property
+    def address(self) -> int | None:
+        return self.inst.address if self.inst else None
 
 
 class Declined(NamedTuple):

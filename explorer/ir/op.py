@@ -54,8 +54,7 @@ class Attrs(dict[str, AttrValue]):
     __slots__ = ("roles",)
     roles: tuple[str, ...]
 
-    def __hash__(self) -> int:  # type: ignore[override]
-        return id(self)
+    __hash__ = object.__hash__  # type: ignore[assignment]
 
 
 class Generic(Enum):
@@ -165,18 +164,22 @@ class Op:
             roles = tuple(role for role in self.roles if named.get(role) is not None)
             operands += tuple(named[role] for role in roles)
             named = {key: value for key, value in named.items() if key not in self.roles}
-        if not NUMBERS.isdisjoint(map(type, operands)):
-            operands = tuple(
-                Const(self.operand_type(position, roles).encode(operand))
-                if type(operand) in NUMBERS
-                else operand
-                for position, operand in enumerate(operands)
-            )
+        for operand in operands:
+            if type(operand) in NUMBERS:
+                operands = self._encoded(operands, roles)
+                break
         key = (roles, *named.items()) if named else roles
         attrs = self._interned.get(key)
         if attrs is None:
             attrs = self._interned[key] = self._intern(roles, named)
         return operands, attrs
+
+    def _encoded(self, inputs: tuple[Any, ...], roles: tuple[str, ...]) -> tuple[Operand, ...]:
+        operands = list(inputs)
+        for position, operand in enumerate(inputs):
+            if type(operand) in NUMBERS:
+                operands[position] = Const(self.operand_type(position, roles).encode(operand))
+        return tuple(operands)
 
     def _intern(self, roles: tuple[str, ...], given: Mapping[str, object]) -> Attrs:
         if unknown := given.keys() - self.attrs.keys():

@@ -58,8 +58,8 @@ def builtin(
 
 def in_ssa(editor: Editor) -> bool:
     """For passes that follow values to their definitions. It warns when they cannot."""
-    for inst in editor.before.definitions.values():
-        if inst.dest:
-            editor.report("warning", "needs-ssa", inst, "the pass needs SSA form, and did nothing")
-            return False
-    return True
+    if not editor.before.writes_registers:
+        return True
+    first = next(inst for inst in editor.before if inst.dest)
+    editor.report("warning", "needs-ssa", first, "the pass needs SSA form, and did nothing")
+    return False

@@ -13,7 +13,7 @@ def remove_copies(editor: Editor, context: Context) -> None:
     """Remove copies, and each group of phis that only passes one value around."""
     phis = []
     for inst in editor.walk(ops.COPY, ops.PHI):
-        if inst.dest or any(type(operand) is Register for operand in inst.args):
+        if inst.dest or Register in map(type, inst.args):
             editor.decline(inst, "it involves a register, whose contents can change")
         elif inst.op.base is ops.PHI:
             phis.append(inst.id)

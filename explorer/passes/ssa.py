@@ -5,6 +5,8 @@ Sets of registers are integers with a bit for each, so all registers are solved 
 
 from collections.abc import Iterator
 from heapq import heappop, heappush
+from operator import attrgetter
+from typing import TypeAlias
 
 from explorer.ir import opcodes as ops
 from explorer.ir.editor import Editor
@@ -13,7 +15,9 @@ from explorer.ir.program import Inst, Origin, Program
 from explorer.ir.types import BOOL, F16, F32X4, U32, U64, Type
 from explorer.passes.base import Context
 
-_PHI_TYPES = {each.storage: each for each in (BOOL, U32, U64, F16, F32X4)}
+_PHIS = {each.storage: ops.PHI[each] for each in (BOOL, U32, U64, F16, F32X4)}
+_Phis: TypeAlias = dict[Register, tuple[Value, dict[int, Operand]]]
+"""Those of one block: the id of each, and what each predecessor brings."""
 
 
 def construct_ssa(editor: Editor, context: Context) -> None:
@@ -43,12 +47,14 @@ class _Registers:
                 exposed.update(inst.args)
             read = [operand for operand in exposed if type(operand) is Register]
             self.types.update(written)
-            self.exposed[id] = self._mask(sorted(read, key=lambda register: register.name))
+            self.exposed[id] = self._mask(sorted(read, key=attrgetter("name")))
             self.written[id] = self._mask(list(written))
 
     def _mask(self, registers: list[Register]) -> int:
-        bits = self.bits
-        return sum(bits.setdefault(register, 1 << len(bits)) for register in registers)
+        bits, mask = self.bits, 0
+        for register in registers:
+            mask |= bits.get(register) or bits.setdefault(register, 1 << len(bits))
+        return mask
 
     def live_in(self) -> dict[int, int]:
         flow = self.flow
@@ -93,8 +99,9 @@ class _Renamer:
         self.editor = editor
         self.program = editor.before
         self.types = registers.types
+        self.renamed: list[Inst] = []
         self.current: dict[Operand, Operand] = dict.fromkeys(registers.bits, UNDEF)
-        self.phis: dict[int, dict[Register, tuple[Value, dict[int, Operand]]]] = {
+        self.phis: dict[int, _Phis] = {
             block: {register: (editor.new_value(), {}) for register in needed}
             for block, needed in registers.phis()
         }
@@ -111,24 +118,25 @@ class _Renamer:
             else:
                 stack.append(self._rename(item))
                 stack += reversed(flow.dominator_children.get(item, ()))
+        reason = "each register stands for the value last written to it"
+        self.editor.update_each(self.renamed, reason)
         for block, phis in self.phis.items():
-            for register, (value, sources) in phis.items():
-                self._place_phi(block, register, value, sources)
+            self._place_phis(block, phis)
 
     def _rename(self, block: int) -> dict[Operand, Operand]:
-        current, update = self.current, self.editor.update
+        current, renamed = self.current, self.renamed
         reads_no_register, lookup = current.keys().isdisjoint, current.get
         shadowed: dict[Operand, Operand] = {}
         for register, (value, _) in self.phis.get(block, {}).items():
             shadowed[register], current[register] = current[register], value
         for inst in self.program.blocks[block].insts:
             args, dest = inst.args, inst.dest
-            if not reads_no_register(args):
-                args = tuple(map(lookup, args, args))
-            elif dest is None:
+            if dest is None and reads_no_register(args):
                 continue
-            renamed = Inst(inst.id, inst.op, args, inst.attrs, block, inst.origin, inst.targets)
-            update(renamed, "each register stands for the value last written to it")
+            args = tuple(map(lookup, args, args))
+            renamed.append(
+                Inst(inst.id, inst.op, args, inst.attrs, block, inst.origin, inst.targets)
+            )
             if dest is not None:
                 shadowed.setdefault(dest, current[dest])
                 current[dest] = inst.id
@@ -137,14 +145,13 @@ class _Renamer:
                 sources[block] = current[register]
         return shadowed
 
-    def _place_phi(
-        self, block: int, register: Register, value: Value, sources: dict[int, Operand]
-    ) -> None:
-        op = ops.PHI[_PHI_TYPES[self.types[register].storage]]
+    def _place_phis(self, block: int, phis: _Phis) -> None:
         predecessors = tuple(self.program.flow.predecessors[block])
-        args, attrs = op.bind(tuple(sources[each] for each in predecessors), {})
         first = self.program.blocks[block].insts[0]
         origin = Origin(first.origin.addresses[:1], self.editor.origin(first).made_by)
-        phi = Inst(value, op, args, attrs, block, origin, predecessors)
-        self.editor.place(phi, first)
-        self.editor.explain(phi, f"{register.name} depends on the way into b{block}")
+        for register, (value, sources) in phis.items():
+            op = _PHIS[self.types[register].storage]
+            args, attrs = op.bind(tuple(map(sources.__getitem__, predecessors)), {})
+            phi = Inst(value, op, args, attrs, block, origin, predecessors)
+            self.editor.place(phi, first)
+            self.editor.explain(phi, f"{register.name} depends on the way into b{block}")

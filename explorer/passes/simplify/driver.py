@@ -3,6 +3,7 @@
 from explorer.ir import opcodes as ops
 from explorer.ir.editor import Editor
 from explorer.ir.fold import fold
+from explorer.ir.op import OPCODES
 from explorer.ir.operands import Const, Input, Value
 from explorer.ir.program import Inst
 from explorer.ir.types import RESOURCES
@@ -10,6 +11,12 @@ from explorer.passes.base import Context, in_ssa
 from explorer.passes.copies import remove_redundant_phis
 from explorer.passes.simplify import bits, choices, flag_words, integers, lanes, wide  # noqa: F401
 from explorer.passes.simplify.rules import RULES, Term
+
+_REUSABLE = frozenset(
+    op
+    for op in OPCODES.values()
+    if op.pure and op.base is not ops.PHI and op.result not in RESOURCES
+)
 
 
 def simplify(editor: Editor, context: Context) -> None:
@@ -44,8 +51,15 @@ class _Simplifier:
             if simpler := rule(self.editor, inst):
                 self._apply(inst, *simpler)
                 return
-        if op.pure and op.base is not ops.PHI and op.result not in RESOURCES:
-            self._reuse(inst)
+        if op in _REUSABLE:
+            key = op, args, inst.attrs
+            earlier = self._computed.setdefault(key, inst)
+            if earlier is inst:
+                return
+            if earlier.block == inst.block or self._dominates(earlier.block, inst.block):
+                self.editor.replace(inst, earlier.id, f"{earlier.id!r} already has this value")
+            else:
+                self._computed[key] = inst
 
     def _fold_or_swap(self, inst: Inst) -> bool:
         constants = [operand.bits for operand in inst.args if isinstance(operand, Const)]
@@ -62,14 +76,6 @@ class _Simplifier:
             self.pending.append(inst.id)
             return True
         return False
-
-    def _reuse(self, inst: Inst) -> None:
-        key = (inst.op, inst.args, inst.attrs)
-        earlier = self._computed.get(key)
-        if earlier and (earlier.block == inst.block or self._dominates(earlier.block, inst.block)):
-            self.editor.replace(inst, earlier.id, f"{earlier.id!r} already has this value")
-        else:
-            self._computed[key] = inst
 
     def _apply(self, inst: Inst, result: Input | Term, reason: str) -> None:
         if isinstance(result, Term):
