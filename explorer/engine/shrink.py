@@ -108,7 +108,7 @@ class Shrinker:
         return program
 
     def _drop(self, editor: Editor, inst: Inst) -> None:
-        if inst.op.result is VOID or inst.id not in editor.before.users:
+        if inst.op.result is VOID or not editor.before.users(inst.id):
             editor.remove(inst, _REASON)
         elif inst.op.result in SCALARS and isinstance(bits := self.constants.get(inst.id, 0), int):
             editor.replace(inst, Const(bits), _REASON)

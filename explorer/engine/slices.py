@@ -59,7 +59,7 @@ class DataFlow:
             yield self._program.definitions[operand]
 
     def _uses(self, inst: Inst, seen: _Seen) -> Iterator[Inst]:
-        yield from self._program.users.get(inst.id, ())
+        yield from self._program.users(inst.id)
         if inst.dest:
             reached = self._walk(inst, inst.dest, seen, forward=True)
             yield from (each for each in reached if inst.dest in each.args)

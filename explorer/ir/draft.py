@@ -3,14 +3,16 @@
 The editor makes edits through this class, and replaying a journal repeats them through it.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from explorer.ir import indexes
 from explorer.ir.flow import Flow
 from explorer.ir.journal import Edit
 from explorer.ir.op import Op
 from explorer.ir.operands import Operand, Value
-from explorer.ir.program import Block, Inst, Program, ids_by_opcode, still_having
+from explorer.ir.program import Block, Inst, Program
 
 
 class Draft:
@@ -31,7 +33,8 @@ class Draft:
         """Whether none of some operands has been replaced."""
         self._inserted: dict[Value, list[Value]] = {}
         self._unindexed: list[Inst] = []
-        """The instructions that are new, or have a new opcode."""
+        """The instructions that were added or updated one by one."""
+        self._keeps_users = True
         self._stale: set[int] = set()
         self._flow: Flow | None = None
         self._flow_changed = False
@@ -50,16 +53,15 @@ class Draft:
         self._edges_changed()
 
     def update(self, inst: Inst, _: None = None) -> None:
-        old = self.definitions[inst.id]
-        if inst.op is not old.op:
-            self._unindexed.append(inst)
-        if inst.op.terminator and inst.targets != old.targets:
+        if inst.op.terminator and inst.targets != self.definitions[inst.id].targets:
             self._edges_changed()
         self.definitions[inst.id] = inst
+        self._unindexed.append(inst)
         self._stale.add(inst.block)
 
     def update_each(self, insts: Sequence[Inst]) -> None:
-        """They keep their opcodes and targets."""
+        """They keep their opcodes and targets. Users are indexed afresh if they are asked for."""
+        self._keeps_users = False
         self.definitions.update({inst.id: inst for inst in insts})
         self._stale.update([inst.block for inst in insts])
 
@@ -122,13 +124,10 @@ class Draft:
         return self._flow
 
     def having(self, opcodes: Iterable[Op]) -> Iterator[Inst]:
-        return still_having(opcodes, self._opcode_index(), self.definitions)
+        return indexes.with_opcodes(opcodes, self._opcode_index(), self.definitions)
 
-    def _opcode_index(self) -> Mapping[Op, Sequence[Value]]:
-        index = dict(self.base.opcode_index)
-        for op, ids in ids_by_opcode(self._unindexed).items():
-            index[op] = [*index.get(op, ()), *ids]
-        return index
+    def _opcode_index(self) -> indexes.Index[Op]:
+        return indexes.extended(self.base.opcode_index, indexes.by_opcode(self._unindexed))
 
     def resolve(self, operand: Operand) -> Operand:
         forward = self.forward
@@ -174,26 +173,40 @@ class Draft:
 
     def snapshot(self, is_last: bool = False) -> Program:
         """The last one takes over the draft's tables, and no edit may follow it."""
-        if self.forward:
+        known, handed_on = vars(self.base), dict[str, object]()
+        if "user_index" in known and self._keeps_users:
+            handed_on["user_index"] = self._refresh_users()
+        elif self.forward:
             is_current = self.is_current
             for inst in [each for each in self.definitions.values() if not is_current(each.args)]:
                 self.refreshed(inst)
         for id in list(self._stale):
             self.block(id)
+        handed_on["definitions"] = self.definitions if is_last else self.definitions.copy()
+        if "opcode_index" in known:
+            handed_on["opcode_index"] = self._opcode_index()
+        if flow := self._flow if self._flow_changed else known.get("flow"):
+            handed_on["flow"] = flow
         program = Program(
             blocks=dict(self.blocks),
             next_value=self.next_value,
             next_block=self.next_block,
             **self.tables,
         )
-        program.__dict__["definitions"] = self.definitions if is_last else self.definitions.copy()
-        if "opcode_index" in self.base.__dict__:
-            program.__dict__["opcode_index"] = self._opcode_index()
-        if self._flow_changed and self._flow:
-            program.__dict__["flow"] = self._flow
-        elif not self._flow_changed and "flow" in self.base.__dict__:
-            program.__dict__["flow"] = self.base.flow
+        vars(program).update(handed_on)
         return program
+
+    def _refresh_users(self) -> indexes.Index[Operand]:
+        """Bring the users of each replaced value up to date, and list them under what it became."""
+        users = indexes.extended(self.base.user_index, indexes.by_operand(self._unindexed))
+        moved: defaultdict[Operand, list[Value]] = defaultdict(list)
+        for value in self.forward:
+            ids = users.get(value, ())
+            for inst in filter(None, map(self.definitions.get, ids)):
+                self.refreshed(inst)
+            if type(successor := self.resolve(value)) is Value:
+                moved[successor] += ids
+        return indexes.extended(users, moved) if moved else users
 
 
 def replay(before: Program, after: Program, edits: Iterable[Edit]) -> Program:

@@ -1,12 +1,11 @@
 """Programs are immutable, and a pass's result shares every block and instruction it left alone."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import chain
-from operator import attrgetter
 from typing import Literal, NamedTuple, TypeAlias
 
+from explorer.ir import indexes
 from explorer.ir.descriptors import Descriptor
 from explorer.ir.flow import Flow
 from explorer.ir.op import Attrs, Op
@@ -215,46 +214,26 @@ class Program:
 
     @cached_property
     def writes_registers(self) -> bool:
-        return any(map(attrgetter("dest"), self.definitions.values()))
+        return bool([inst for inst in self.definitions.values() if inst.dest])
 
     @cached_property
-    def opcode_index(self) -> Mapping[Op, Sequence[Value]]:
-        """A pass hands it on to its result, so an id may be gone or have another opcode by now."""
-        return ids_by_opcode(self.definitions.values())
+    def opcode_index(self) -> indexes.Index[Op]:
+        return indexes.by_opcode(self.definitions.values())
+
+    @cached_property
+    def user_index(self) -> indexes.Index[Operand]:
+        return indexes.by_operand(self.definitions.values())
 
     def having(self, opcodes: Iterable[Op]) -> Iterator[Inst]:
         """The instructions with any of some opcodes, in no set order and perhaps more than once."""
-        return still_having(opcodes, self.opcode_index, self.definitions)
+        return indexes.with_opcodes(opcodes, self.opcode_index, self.definitions)
 
-    @cached_property
-    def users(self) -> dict[Value, list[Inst]]:
-        """An instruction is listed once for each operand in which it reads the value."""
-        users: dict[Value, list[Inst]] = {}
-        for inst in self:
-            for operand in inst.args:
-                if operand in users:
-                    users[operand].append(inst)
-                elif type(operand) is Value:
-                    users[operand] = [inst]
-        return users
+    def users(self, value: Operand) -> list[Inst]:
+        """The instructions that read a value, each once, in the order of their ids."""
+        listed = map(self.definitions.get, sorted(set(self.user_index.get(value, ()))))
+        return [inst for inst in listed if inst and value in inst.args]
 
     def drop_indexes(self) -> None:
         """Free the look-up tables of a snapshot that is kept only as history."""
-        for index in ("definitions", "opcode_index", "users"):
+        for index in ("definitions", "opcode_index", "user_index"):
             self.__dict__.pop(index, None)
-
-
-def ids_by_opcode(insts: Iterable[Inst]) -> Mapping[Op, Sequence[Value]]:
-    index: defaultdict[Op, list[Value]] = defaultdict(list)
-    for inst in insts:
-        index[inst.op].append(inst.id)
-    return dict(index)
-
-
-def still_having(
-    opcodes: Iterable[Op], index: Mapping[Op, Sequence[Value]], definitions: Mapping[Value, Inst]
-) -> Iterator[Inst]:
-    for op in opcodes:
-        for inst in filter(None, map(definitions.get, index.get(op, ()))):
-            if inst.op is op:
-                yield inst

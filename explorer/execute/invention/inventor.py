@@ -182,7 +182,7 @@ class _Inventor:
         return image_sharp(self._texture(sharp)._replace(address=address)).words[word]
 
     def _texture(self, binding: Inst) -> Texture:
-        uses = self.program.users.get(binding.id, [])
+        uses = self.program.users(binding.id)
         dims = [self.rows[use.id].dim if use.id in self.rows else _dim(use) for use in uses]
         formats = [self.rows[use.id].format for use in uses if use.id in self.rows]
         formats += ["r32ui" for use in uses if "operation" in use.attrs]
@@ -196,7 +196,7 @@ class _Inventor:
         operands = machine.operands(inst)
         unsure = doubt(operands)
         known = machine.active if unsure is None else machine.active & ~unsure
-        rows = [self.rows.get(use.id) for use in self.program.users.get(inst.id, ())]
+        rows = [self.rows.get(use.id) for use in self.program.users(inst.id)]
         for _, lanes in machine.cases(operands[0].value, known):
             name = self._provide(inst, [int(each.value[lanes.argmax()]) for each in operands])
             for row in rows:

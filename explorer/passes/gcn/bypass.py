@@ -12,7 +12,7 @@ _LONGEST_WAY = 8
 def bypass(editor: Editor, way: Sequence[Inst], source: Operand, reason: str) -> None:
     """`way` leads from the reload back to the spill of `source`."""
     reload = way[0]
-    for listed in dict.fromkeys(editor.before.users.get(reload.id, ())):
+    for listed in editor.before.users(reload.id):
         if user := editor.get(listed.id):
             editor.update(having_come(user, source, way), "it remembers the spill, for traces")
     editor.replace(reload, source, reason)

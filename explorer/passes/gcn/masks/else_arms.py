@@ -106,7 +106,7 @@ class _Arms:
         )
 
     def _outlives(self, turn: _Turn, inst: Inst) -> bool:
-        for user in self.program.users.get(inst.id, ()):
+        for user in self.program.users(inst.id):
             if user.op.base is not ops.PHI:
                 inside = user.block == turn.block or self._in_arm(turn, user.block)
             else:
@@ -153,7 +153,7 @@ class _Arms:
         editor = self.editor
         for phi in block.phis:
             is_read_later = False
-            for listed in self.program.users.get(phi.id, ()):
+            for listed in self.program.users(phi.id):
                 if (user := editor.get(listed.id)) is None or phi.id not in user.args:
                     continue
                 if user.block == turn.block or self._in_arm(turn, user.block):

@@ -57,18 +57,15 @@ def _vote_at_each_branch(editor: Editor) -> None:
 def _masks(editor: Editor) -> dict[Operand, Inst]:
     """The values that ballots flow into, which tells masks from pointers."""
     masks: dict[Operand, Inst] = {}
-    carriers: dict[Operand, list[Inst]] = {}
-    pending = []
-    for inst in editor.before:
-        if inst.op is ops.BALLOT[U64]:
-            pending.append(inst)
-        elif inst.op.base in _CARRIERS and inst.op is not ops.SELECT[U32]:
-            for operand in inst.args:
-                carriers.setdefault(operand, []).append(inst)
+    pending = list(editor.before.having([ops.BALLOT[U64]]))
     for inst in pending:
         if inst.id not in masks:
             masks[inst.id] = inst
-            pending += carriers.get(inst.id, ())
+            pending += [
+                user
+                for user in editor.before.users(inst.id)
+                if user.op.base in _CARRIERS and user.op is not ops.SELECT
+            ]
     return masks
 
 

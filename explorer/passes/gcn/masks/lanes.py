@@ -1,6 +1,5 @@
 """Which instructions involve other lanes, and the shapes that the lifter gives to lane state."""
 
-from collections import Counter
 from collections.abc import Callable
 from enum import IntEnum
 from typing import NamedTuple
@@ -74,13 +73,10 @@ def branch_votes(program: Program) -> dict[int, Vote]:
     """The branches whose vote has no other use."""
     ends = (program.blocks[block].terminator for block in program.flow.order)
     votes = {end.block: vote for end in ends if (vote := vote_of(end, program.definitions.get))}
-    tests = {vote.vote.id for vote in votes.values()} | {v.branch.args[0] for v in votes.values()}
-    readers = (inst for inst in program.definitions.values() if not tests.isdisjoint(inst.args))
-    uses = Counter(operand for inst in readers for operand in inst.args)
     return {
         block: vote
         for block, vote in votes.items()
-        if uses[vote.vote.id] == uses[vote.branch.args[0]] == 1
+        if len(program.users(vote.vote.id)) == len(program.users(vote.branch.args[0])) == 1
     }
 
 

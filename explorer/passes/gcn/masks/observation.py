@@ -43,7 +43,7 @@ class Observation:
                 break
             if inst.op.removable:
                 self._observed[inst.id] = NEVER
-                fresh = [user for user in program.users.get(inst.id, ()) if user not in found]
+                fresh = [user for user in program.users(inst.id) if user not in found]
                 found.update(fresh)
                 values += fresh
         for block in {inst.block for inst in found}:

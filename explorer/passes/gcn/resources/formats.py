@@ -54,9 +54,9 @@ def lower_buffer_formats(editor: Editor, context: Context) -> None:
         with editor.together():
             if inst.op is ops.STORE_FORMATTED:
                 _store(editor, inst, layout)
-            elif all(user.op.base is ops.EXTRACT for user in users.get(inst.id, ())):
+            elif all(user.op.base is ops.EXTRACT for user in users(inst.id)):
                 channels = _load(editor, inst, layout)
-                for user in users.get(inst.id, ()):
+                for user in users(inst.id):
                     editor.replace(user, channels[user.number("component")], reason)
             else:
                 editor.decline(inst, "its result is used as a whole vector")

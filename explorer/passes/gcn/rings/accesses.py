@@ -91,7 +91,7 @@ class Rings:
             for value in reached:
                 if name not in (names := self._rings_of.setdefault(value, set())):
                     names.add(name)
-                    reached += [user.id for user in users.get(value, ()) if _is_arithmetic(user)]
+                    reached += [user.id for user in users(value) if _is_arithmetic(user)]
 
     def buffer_accesses(self, ring: str) -> list[Inst]:
         """Those whose offset is computed from the wave's offset into a ring."""
