@@ -54,7 +54,10 @@ def _nearest(scene: Scene, spot: Spot, blocks: list[int]) -> Spot:
 
 
 def counterpart(old: Scene, spot: Spot, new: Scene) -> Spot | None:
-    """The same instruction if it survives, else one from the same guest code, else the block."""
+    """The same instruction, else one from the same guest code, else the block itself.
+
+    They are looked for in other blocks only when the block is gone.
+    """
     block = old.graph.blocks[spot.block]
     same = new.index_of.get(block.key)
     if same is None and block.stands_for:
