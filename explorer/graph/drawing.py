@@ -89,6 +89,11 @@ def rounded_bends(points: Sequence[Point]) -> Iterator[tuple[Point, Point, Point
         yield _towards(corner, before, radius), corner, _towards(corner, after, radius)
 
 
+def shaft(route: Sequence[Point]) -> tuple[Point, ...]:
+    """A route up to the base of its arrow."""
+    return *route[:-1], _towards(route[-1], route[-2], ARROW_LENGTH)
+
+
 def _towards(start: Point, end: Point, length: float) -> Point:
     share = length / (dist(start, end) or 1)
     return start[0] + (end[0] - start[0]) * share, start[1] + (end[1] - start[1]) * share
@@ -107,11 +112,9 @@ class Drawing:
         edges = sorted(self.scene.edges.touching(area), key=self._is_selected_edge)
         for edge in edges:
             self._edge(edge)
+        reach = area.grown(metrics.BADGE_HEIGHT)
         for edge in edges if self.with_text else ():
-            if (
-                abs(self.scene.layout.badges[edge][1] - area.centre[1])
-                < area.height / 2 + metrics.BADGE_HEIGHT
-            ):
+            if reach.top < self.scene.layout.badges[edge][1] < reach.bottom:
                 self._badge(edge)
         for block in self.scene.blocks.touching(area.grown(2)):
             self._block(block, area)
@@ -132,11 +135,12 @@ class Drawing:
         stroke = edge_stroke(self.scene.graph.edges[index], self.look.palette)
         if self._is_selected_edge(index):
             stroke = stroke._replace(width=stroke.width + 1.25)
-        *route, tip = self.scene.layout.routes[index]
-        x, y = base = _towards(tip, route[-1], ARROW_LENGTH)
-        across, down = (tip[1] - y) / 2, (x - tip[0]) / 2
-        self.canvas.path((*route, base), stroke)
+        route = self.scene.layout.routes[index]
+        points = shaft(route)
+        self.canvas.path(points, stroke)
         if self.with_text:
+            tip, (x, y) = route[-1], points[-1]
+            across, down = (tip[1] - y) / 2, (x - tip[0]) / 2
             corners = (tip, (x + across, y + down), (x - across, y - down))
             self.canvas.polygon(corners, stroke.colour)
 
@@ -160,7 +164,7 @@ class Drawing:
         if self.with_text:
             top = rect.top + (metrics.TITLE_HEIGHT - metrics.LINE_HEIGHT) / 2
             self.canvas.text((rect.left + 8, top), metrics.elided(block.title), palette.text, True)
-            if note := block.note or block.mark:
+            if note := block.aside:
                 self.canvas.text((rect.right - 8 - len(note) * metrics.CHAR_WIDTH, top), note, ink)
         for number in self.scene.lines_within(index, area):
             self._line(Spot(index, number), block.lines[number], block.mark is Mark.UNREACHED)

@@ -64,7 +64,7 @@ def block_sizes(graph: Graph) -> list[Size]:
 
 
 def _block_size(block: Block, badges: list[int]) -> Size:
-    title = (len(elided(block.title)) + len(block.note or block.mark) + 2) * CHAR_WIDTH
+    title = (len(elided(block.title)) + len(block.aside) + 2) * CHAR_WIDTH
     code = min(max(map(len, map(_text, block.lines)), default=0), MAX_COLUMNS) * CHAR_WIDTH
     code += max(map(_exec_depth, block.lines), default=0) * EXEC_INDENT
     # One edge leaves from the middle, so the label beside it needs its room on both sides.

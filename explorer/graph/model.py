@@ -41,9 +41,13 @@ class Block(NamedTuple):
     region: int = NO_REGION
     """The innermost region around it, as an index into `Graph.regions`."""
     note: str = ""
-    """Shown beside the title, in place of the mark's name."""
     stands_for: tuple[str, ...] = ()
     """For a folded region: the keys of its blocks."""
+
+    @property
+    def aside(self) -> str:
+        """What stands beside the title."""
+        return self.note or self.mark
 
 
 class Edge(NamedTuple):

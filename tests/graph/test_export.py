@@ -1,5 +1,6 @@
 import io
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -12,14 +13,12 @@ from PySide6.QtGui import QImage
 
 from explorer.graph.drawing import Look
 from explorer.graph.export import exporter_for
-from explorer.graph.geometry import LayoutError, Rect, RectIndex
-from explorer.graph.graphviz import graphviz_layout
 from explorer.graph.loops import with_loops
 from explorer.graph.model import Block, Edge, EdgeKind, Graph, Line, Region
 from explorer.graph.scene import arrange
 from explorer.ir.diagnostics import InputError
 from explorer.syntax.palette import DARK
-from tests.graph.shapes import crosses, graph_of, sample
+from tests.graph.shapes import graph_of
 
 LOOP = with_loops(graph_of([(0, 1), (1, 2), (1, 3), (2, 1)]))
 HOSTILE = '</text><script>&amp; "] \\N \\'
@@ -53,6 +52,18 @@ def test_dot_has_the_edges_and_a_cluster_for_each_loop():
     assert [sorted(cluster.nodes()) for cluster in graph.subgraphs()] == [["n1", "n2"]]
 
 
+def test_dot_carries_the_places_of_blocks_and_the_routes_of_edges():
+    def points(item):
+        pairs = (each.split(",") for each in item.attr["pos"].removeprefix("e,").split())
+        return [(float(x), -float(y)) for x, y in pairs]
+
+    graph, layout = pygraphviz.AGraph(string=exported(LOOP, ".dot").decode()), arrange(LOOP).layout
+    assert points(graph.get_node("n3")) == [layout.blocks[3].centre]
+    tip, *curves = points(graph.get_edge("n2", "n1"))
+    assert len(curves) % 3 == 1
+    assert (*curves[:-1:3], tip) == layout.routes[3]
+
+
 def test_graphml_has_code_and_edge_kinds():
     graph = networkx.read_graphml(io.BytesIO(exported(LOOP, ".GraphML")))
     assert graph.nodes["n2"]["code"] == "IADD R0, R1, 0x2\nIADD R1, R1, 0x2"
@@ -83,6 +94,12 @@ def test_a_very_tall_graph_is_scaled_to_fit_a_png(qapp):
     assert image.pixelColor(image.width() // 2, image.height() - 40).name() == DARK.surface
 
 
+def test_a_tall_pdf_has_the_largest_page_that_readers_accept(qapp):
+    """At this height, the height times its scale comes out just over the limit."""
+    graph = Graph((Block("a", "a", (Line(""),) * 1050),))
+    assert re.search(rb"/MediaBox \[0 0 \S+ 14400\.0+\]", exported(graph, ".pdf"))
+
+
 def test_pictures_need_no_display_and_other_formats_no_qt():
     script = (
         "import sys\n"
@@ -104,33 +121,3 @@ def test_pictures_need_no_display_and_other_formats_no_qt():
 def test_an_unknown_suffix_is_refused_with_the_known_ones():
     with pytest.raises(InputError, match=r"graph\.bmp.*\.svg, \.png, \.pdf, \.dot, \.graphml"):
         exporter_for(Path("graph.bmp"))
-
-
-def test_graphviz_places_blocks_downwards_and_joins_them():
-    graph = with_loops(graph_of([(0, 1), (1, 2), (1, 3), (2, 1), (2, 2), (0, 1)]))
-    layout = arrange(graph, graphviz_layout).layout
-    assert layout.blocks[0].bottom < layout.blocks[1].top < layout.blocks[2].top
-    assert crosses(layout.regions[1], layout.blocks[2])
-    for edge, route in zip(graph.edges, layout.routes, strict=True):
-        assert crosses((*route[0], *route[0]), layout.blocks[edge.source].grown(3))
-        assert crosses((*route[-1], *route[-1]), layout.blocks[edge.target].grown(3))
-
-
-def test_graphviz_is_stopped_when_late_or_cancelled():
-    graph, sizes = sample("nested_3933")
-    with pytest.raises(LayoutError, match=r"did not finish in 0\.2 s"):
-        graphviz_layout(graph, sizes, timeout=0.2)
-    answers = iter([False, True])
-    with pytest.raises(LayoutError, match="cancelled"):
-        graphviz_layout(graph, sizes, cancelled=lambda: next(answers))
-
-
-def test_the_index_finds_what_a_full_search_finds():
-    rects = [
-        Rect(n % 7 * 30, n * 13 % 500, n % 7 * 30 + 20, n * 13 % 500 + n**2 % 300)
-        for n in range(300)
-    ]
-    index = RectIndex(rects)
-    for top in range(-50, 850, 37):
-        area = Rect(25.5, top + 0.5, 100.5, top + 20.5)
-        assert index.touching(area) == [n for n, rect in enumerate(rects) if crosses(rect, area)]

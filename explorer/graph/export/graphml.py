@@ -20,6 +20,7 @@ def to_graphml(scene: Scene, look: Look) -> bytes:
             label=printable(block.title),
             code=printable("\n".join(line.text for line in block.lines)),
             mark=block.mark.value,
+            note=printable(block.note),
             region=printable(region),
             x=float(rect.left),
             y=float(rect.top),
@@ -34,6 +35,7 @@ def to_graphml(scene: Scene, look: Look) -> bytes:
             kind=edge.kind.value,
             back=edge.back,
             label=printable(edge.label),
+            detail=printable(edge.detail),
         )
     stream = io.BytesIO()
     networkx.write_graphml(result, stream, named_key_ids=True)

@@ -1,9 +1,9 @@
 """PNG and PDF, painted by Qt, which needs no display for it."""
 
 import sys
-from math import ceil, sqrt
+from math import sqrt
 
-from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QSizeF
+from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QSize, QSizeF
 from PySide6.QtGui import (
     QGuiApplication,
     QImage,
@@ -35,7 +35,7 @@ def to_png(scene: Scene, look: Look) -> bytes:
     scale = min(
         PNG_SCALE, MAX_PNG_SIDE / max(width, height), sqrt(MAX_PNG_PIXELS / (width * height))
     )
-    image = QImage(ceil(width * scale), ceil(height * scale), QImage.Format.Format_RGB32)
+    image = QImage(_scaled_size(scene, scale), QImage.Format.Format_RGB32)
     image.fill(look.palette.canvas)
     _paint(image, scene, look, scale, with_text=scale >= LEGIBLE_SCALE)
     buffer = _buffer()
@@ -54,13 +54,18 @@ def to_pdf(scene: Scene, look: Look) -> bytes:
     writer = QPdfWriter(buffer)
     writer.setTitle(scene.graph.title)
     writer.setResolution(72)
-    size = QSizeF(ceil(width * scale), ceil(height * scale))
+    size = QSizeF(_scaled_size(scene, scale))
     writer.setPageSize(
         QPageSize(size, QPageSize.Unit.Point, "", QPageSize.SizeMatchPolicy.ExactMatch)
     )
     writer.setPageMargins(QMarginsF())
     _paint(writer, scene, look, scale, with_text=True)
     return bytes(buffer.data().data())
+
+
+def _scaled_size(scene: Scene, scale: float) -> QSize:
+    bounds = scene.layout.bounds
+    return (QSizeF(bounds.width, bounds.height) * scale).toSize().expandedTo(QSize(1, 1))
 
 
 def _start_qt() -> None:
