@@ -33,9 +33,11 @@ def blame(
     difference = at_writer(step.name, step.program, symptoms[index] or Symptom(""), trial)
     if not rewrites:
         return difference
-    reason, value, address, *_ = rewrites[index]
-    address = difference.address if address is None else address
-    return difference._replace(rewrite=index, reason=reason, value=value, address=address)
+    guilty = rewrites[index]
+    address = difference.address if guilty.address is None else guilty.address
+    return difference._replace(
+        rewrite=index, reason=guilty.reason, value=guilty.value, address=address
+    )
 
 
 def _whole_program(step: Step, count: int) -> Program | None:

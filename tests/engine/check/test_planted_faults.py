@@ -40,6 +40,7 @@ def makes(op, /, **changes):
     def plant(editor, planted):
         intercept(editor, "place", spoil, planted)
         intercept(editor, "update", spoil, planted)
+        editor.update_each = lambda insts, reason: [editor.update(each, reason) for each in insts]
 
     return plant
 
