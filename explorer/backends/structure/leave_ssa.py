@@ -35,7 +35,7 @@ def leave_ssa(editor: Editor, context: Context) -> None:
         declare(editor, types)
         for phi in phis:
             editor.remove(phi, f"it is now the variable {homes[phi.id]!r}")
-        others = (inst for inst in program if inst.op.base is not ops.PHI)
+        others = [inst for inst in program if inst.op.base is not ops.PHI]
         hold_in_variables(editor, others, homes, "the value lives in the variable of a phi")
         for source, edges in copies.items():
             _copy_on_edges(editor, program.blocks[source].terminator, edges, types)
@@ -59,9 +59,8 @@ def _coalesce(program: Program, phis: Sequence[Inst]) -> dict[Operand, Register]
         if mine != theirs and not overlap(ranges[mine], ranges[theirs]):
             groups.join(mine, theirs)
             ranges[mine] = united(ranges[mine], ranges.pop(theirs))
-    with_phi = {groups.find(phi.id) for phi in phis}
-    roots = {value: groups.find(value) for value in members}
-    return {value: variable_for(root) for value, root in roots.items() if root in with_phi}
+    variables = {root: variable_for(root) for root in {groups.find(phi.id) for phi in phis}}
+    return {value: home for value in members if (home := variables.get(groups.find(value)))}
 
 
 def _copy_on_edges(

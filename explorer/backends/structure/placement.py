@@ -136,8 +136,5 @@ class Placement:
     @cached_property
     def _cooperative(self) -> list[int]:
         """The numbers of the blocks whose lanes work together."""
-        return [
-            number
-            for block, number in self._number.items()
-            if any(inst.op in COOPERATIVE for inst in self._program.blocks[block].insts)
-        ]
+        blocks = {inst.block for inst in self._program.having(COOPERATIVE)}
+        return [number for block, number in self._number.items() if block in blocks]

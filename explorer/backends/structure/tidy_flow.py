@@ -30,7 +30,7 @@ class _Threader:
         self._editor, self._program = editor, editor.before
         self._flow = flow = editor.before.flow
         self._sources = {block: dict.fromkeys(each) for block, each in flow.predecessors.items()}
-        self._lanes_meet = not COOPERATIVE.isdisjoint([inst.op for inst in self._program])
+        self._lanes_meet = any(self._program.having(COOPERATIVE))
 
     def visit(self, block: Block) -> None:
         test, sources = block.terminator, list(self._sources[block.id])

@@ -24,12 +24,16 @@ def hold_in_variables(
     editor: Editor, insts: Iterable[Inst], homes: Mapping[Operand, Register], reason: str
 ) -> None:
     """Make the definitions of some values write their variables, and the users read them."""
-    unrelated = homes.keys().isdisjoint
+    unrelated, home = homes.keys().isdisjoint, homes.get
+    changed = []
     for inst in insts:
-        if inst.id in homes or not unrelated(inst.args):
-            changed = inst.with_args(tuple([homes.get(each, each) for each in inst.args]))
-            changed.dest = homes.get(inst.id, inst.dest)
-            editor.update(changed, reason)
+        id, args = inst.id, inst.args
+        if id in homes or not unrelated(args):
+            args, dest = tuple(map(home, args, args)), home(id, inst.dest)
+            changed.append(
+                Inst(id, inst.op, args, inst.attrs, inst.block, inst.origin, inst.targets, dest)
+            )
+    editor.update_each(changed, reason)
 
 
 def redirect(editor: Editor, end: Inst, moves: Mapping[int, int], reason: str) -> None:
