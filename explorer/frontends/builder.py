@@ -1,5 +1,8 @@
 """Builds the lifted program, one guest instruction at a time."""
 
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
 from explorer.frontends.interface import MOST_INSTRUCTIONS, Lifted
 from explorer.ir import opcodes as ops
 from explorer.ir.diagnostics import Diagnostic, InputError, Severity
@@ -7,6 +10,8 @@ from explorer.ir.op import Op
 from explorer.ir.operands import Const, Input, Operand, Register, Value
 from explorer.ir.program import Block, Header, Inst, Origin, Program
 from explorer.ir.types import U32, Type
+
+_AS_LIFTED = Origin()[1:]
 
 
 class Builder:
@@ -29,7 +34,8 @@ class Builder:
         if self._writes:
             self.commit()
         self._uncommitted = len(self._insts)
-        self._origin = Origin(() if address is None else (address,))
+        # Origin(...) would run Python code for each guest instruction.
+        self._origin = tuple.__new__(Origin, (() if address is None else (address,), *_AS_LIFTED))
 
     def emit(self, op: Op, /, *inputs: Input, **named: Input | str | None) -> Value:
         args, attrs = op.bind(inputs, named)
@@ -79,6 +85,28 @@ class Builder:
         for register, source, type in copies:
             self.assign(register, ops.COPY[type], source)
         writes.clear()
+
+    def mark(self) -> tuple[int, int]:
+        return len(self._insts), len(self._diagnostics)
+
+    def since(self, mark: tuple[int, int]) -> Sequence[Inst] | None:
+        """Commit, and give what followed a mark in this block; None if anything was reported."""
+        self.commit()
+        return self._insts[mark[0] :] if mark[1] == len(self._diagnostics) else None
+
+    def repeat(self, insts: Sequence[Inst]) -> None:
+        """Emit again what `since` gave, with new values and the current address."""
+        renamed: dict[Operand, Operand] = {}
+        for old in insts:
+            args = tuple(map(renamed.get, old.args, old.args)) if renamed else old.args
+            value = renamed[old.id] = Value(self._next_value)
+            self._next_value += 1
+            inst = Inst(value, old.op, args, old.attrs, self.block, self._origin, (), old.dest)
+            self._insts.append(inst)
+        self._uncommitted = len(self._insts)
+
+    def emitted(self) -> Iterator[Inst]:
+        return chain.from_iterable(insts for insts, _ in self._blocks.values())
 
     def new_block(self) -> int:
         self._next_block += 1

@@ -86,6 +86,37 @@ def test_rewrites_made_together_settle_only_at_their_end():
     assert [rewrite.settled for rewrite in editor.journal.rewrites] == [False, True]
 
 
+def test_updating_many_at_once_journals_each_by_itself():
+    before = parse(TEXT).program
+    editor = Editor(before, "bulk")
+    changed = [before.definitions[id].with_args((Value(1), Const(7))) for id in (2, 3)]
+    editor.update_each(changed, "sevens")
+    after, journal = editor.finish(), editor.journal
+    assert [(r.value, r.address, r.end) for r in journal.rewrites] == [(2, 0x10, 1), (3, 0x18, 2)]
+    assert [inst.args[1] for inst in after.entry.insts[1:3]] == [Const(7), Const(7)]
+    halfway = replay(before, after, journal.edits[:1])
+    assert [inst.args[1] for inst in halfway.entry.insts[1:3]] == [Const(7), Const(2)]
+
+
+def test_indexes_that_are_handed_on_follow_the_edits():
+    before = parse(TEXT).program
+    assert [inst.id for inst in before.users(Value(1))] == [2]
+    assert [inst.id for inst in before.having([ops.IMUL])] == [3]
+    editor = Editor(before, "tidy")
+    total, product = editor.get(Value(2)), editor.get(Value(3))
+    inverse = editor.insert(product, ops.NOT, total.id)
+    editor.rewrite(product, "a test", ops.SHL, total.id, inverse)
+    editor.replace(total, Value(1), "adds nothing")
+    after = editor.finish()
+    assert [inst.args for inst in after.users(Value(1))] == [(1, inverse), (1,)]
+    assert after.users(Value(2)) == []
+    assert [inst.id for inst in after.having([ops.IMUL, ops.IADD, ops.SHL, ops.NOT])] == [
+        3,
+        inverse,
+    ]
+    assert [inst.id for inst in before.users(Value(1))] == [2]
+
+
 def test_a_plain_number_replaces_a_value_as_a_constant_and_not_as_an_id():
     editor = Editor(parse(TEXT).program, "numbers")
     editor.replace(editor.get(Value(2)), 1, "test")

@@ -23,6 +23,7 @@ def _candidates(opcode: int) -> list[Encoding]:
     return [row for row in ENCODINGS if not ((word ^ row.bits) & row.mask) >> OPCODE_SHIFT]
 
 
+@lru_cache(maxsize=1 << 14)
 def encoding_of(word: int) -> Encoding:
     for row in _candidates(word >> OPCODE_SHIFT):
         if word & row.mask == row.bits:

@@ -72,8 +72,7 @@ class FlowGraph:
     def _fill(self, block: Block) -> None:
         code, leaders, end = self.code, self.extent.leaders, self.extent.end
         address, stack = block.address, block.stack
-        while address < end and code[address].word:
-            instruction = code[address]
+        while address < end and (instruction := code[address]).word:
             self.reached.add(address)
             block.end = address + 8
             self._budget -= 1

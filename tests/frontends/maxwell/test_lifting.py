@@ -218,6 +218,20 @@ def test_modifier_that_is_not_honoured_is_named():
     assert diagnostic.message.endswith("does not honour .X")
 
 
+def test_word_that_comes_again_is_warned_about_at_each_address():
+    diagnostics = lifted("SHL.X R0, R1, R2; SHL.X R0, R1, R2; SHL.X R0, R1, R2; EXIT").diagnostics
+    assert [each.address for each in diagnostics] == [0x8, 0x10, 0x18]
+
+
+def test_word_that_comes_again_has_its_own_values_and_address():
+    program = lifted("IADD3 R0, R0, R1, R2; IADD3 R0, R0, R1, R2; EXIT").program
+    first, second, third, fourth, _ = program
+    r0, r1, r2 = (Register(name) for name in ("R0", "R1", "R2"))
+    assert [inst.address for inst in (first, second, third, fourth)] == [0x8, 0x8, 0x10, 0x10]
+    assert (third.args, third.dest) == ((r0, r1), None)
+    assert (fourth.args, fourth.dest) == ((third.id, r2), r0)
+
+
 def test_lifter_that_forgets_a_modifier_is_found_out(monkeypatch):
     def forgetful(ctx, inst):
         ctx.write(inst["d"], ctx.emit(ops.FADD, ctx.source(inst, "a"), ctx.source(inst, "b")))

@@ -11,6 +11,7 @@ from explorer.frontends.maxwell.operands import Constant, HalfPair
 from explorer.frontends.maxwell.settings import Settings, Survey
 from explorer.ir import opcodes as ops
 from explorer.ir.operands import FALSE, TRUE, ZERO, Const, Input, Operand, Register
+from explorer.ir.program import Inst
 from explorer.ir.types import BOOL, S32, U32, U64, Type
 
 REGISTERS: tuple[Operand, ...] = (*(Register(f"R{index}") for index in range(RZ)), *[ZERO] * 9)
@@ -39,8 +40,8 @@ class Context:
         """The condition codes that anything in the shader reads. No others are computed."""
         self.guard = PT
         """A predicate field. A write keeps the old value in the lanes where it is false."""
-        self.unread: set[int] = set()
-        """The registers that nothing has read since they were last written."""
+        self.lifted: dict[tuple[int, int], Sequence[Inst] | None] = {}
+        """What a word became under a guard, or None where that may not be repeated."""
         self.attribute_bases: dict[int, int] = {}
         """The constant part of the attribute address that `AL2P` last put in a register."""
         self.shared_scratch = False
@@ -58,7 +59,6 @@ class Context:
     # Reading
 
     def register(self, index: int) -> Operand:
-        self.unread.discard(index)
         return REGISTERS[index]
 
     def registers(self, first: int) -> Iterator[Operand]:
@@ -77,9 +77,7 @@ class Context:
         """The 32 bits of an ALU input, before its modifiers."""
         storage = inst.encoding.sources[slot].storage
         if type(storage) is fields.Register:
-            index = inst.word >> storage.low & RZ
-            self.unread.discard(index)
-            return REGISTERS[index]
+            return REGISTERS[inst.word >> storage.low & RZ]
         if isinstance(storage, Constant):
             return self.emit(ops.LOAD_CONSTANT, inst["bank"], inst["bank_offset"] & 0xFFFF)
         if isinstance(storage, HalfPair):
@@ -108,7 +106,6 @@ class Context:
             self.builder.write(target, value, type)
 
     def write(self, index: int, value: Input) -> None:
-        self.unread.add(index)
         target = REGISTERS[index]
         if self.guard == PT and type(target) is Register:
             self.builder.write(target, value)

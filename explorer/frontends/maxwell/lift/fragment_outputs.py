@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-from explorer.frontends.maxwell.lift.context import Context
+from explorer.frontends.maxwell.lift.context import REGISTERS, Context
 from explorer.ir import opcodes as ops
+from explorer.ir.operands import Operand
 
 
 class Outputs(NamedTuple):
@@ -14,7 +15,11 @@ class Outputs(NamedTuple):
 
 def _guess(ctx: Context) -> Outputs:
     """A value that the shader writes and never reads must be meant for the hardware."""
-    unread = ctx.unread
+    written: set[Operand | None] = set()
+    for inst in ctx.builder.emitted():
+        written.difference_update(inst.args)
+        written.add(inst.dest)
+    unread = {index for index, register in enumerate(REGISTERS) if register in written}
     targets = 0
     while targets < 8 and not unread.isdisjoint(4 * targets + each for each in (0, 2, 3)):
         targets += 1

@@ -28,21 +28,20 @@ def _by_mnemonic(*tables: dict[str, Lifter]) -> dict[str, Lifter]:
     return {name: lift for table in tables for key, lift in table.items() for name in key.split()}
 
 
-PURE = _by_mnemonic(
+_ARITHMETIC = _by_mnemonic(
     addition.PURE,
-    attributes.PURE,
-    barriers.PURE,
     bitfields.PURE,
     comparison.PURE,
     conversion.PURE,
     floating.PURE,
     half.PURE,
     logic.PURE,
-    memory.PURE,
-    movement.PURE,
+    movement.MOVES,
     multiplication.PURE,
     video.PURE,
 )
+"""Instructions whose IR depends on their word alone, has no branch and changes no context."""
+PURE = _ARITHMETIC | _by_mnemonic(attributes.PURE, barriers.PURE, memory.PURE, movement.PURE)
 """Instructions that may run in every lane, so that a guard becomes a select of their results."""
 LIFTERS = PURE | _by_mnemonic(
     attributes.EFFECTS,
@@ -58,6 +57,19 @@ _READ_D = {"ST", "STG", "STL", "STS", "AST", "RED", "SUST", "SURED"}
 
 
 def lift_instruction(ctx: Context, inst: Instruction) -> None:
+    """Registers are few, so in a large shader most words have been seen before."""
+    key = inst.word, ctx.guard
+    if known := ctx.lifted.get(key):
+        ctx.builder.repeat(known)
+    elif inst.mnemonic in _ARITHMETIC and key not in ctx.lifted:
+        mark = ctx.builder.mark()
+        _lift(ctx, inst)
+        ctx.lifted[key] = ctx.builder.since(mark)
+    else:
+        _lift(ctx, inst)
+
+
+def _lift(ctx: Context, inst: Instruction) -> None:
     lifter = LIFTERS.get(inst.mnemonic)
     if inst.encoding is UNKNOWN:
         ctx.builder.placeholder(

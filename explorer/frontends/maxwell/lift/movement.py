@@ -110,8 +110,8 @@ def program_counter(ctx: Context, inst: Instruction) -> None:
     ctx.write(inst["d"], inst.address)
 
 
+MOVES: dict[str, Lifter] = {"MOV MOV32I": move}
 PURE: dict[str, Lifter] = {
-    "MOV MOV32I": move,
     "S2R CS2R": system_register,
     "LEPC": program_counter,
 }
