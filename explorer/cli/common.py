@@ -79,14 +79,13 @@ def settings_from(args: Namespace) -> Settings:
 
 
 def open_translation(args: Namespace) -> Translation:
-    translation = settings_from(args).open(args.file)
-    args.files_read = translation.shader.files
+    translation = args.translation = settings_from(args).open(args.file)
     return translation
 
 
 def refuse_overwriting_inputs(args: Namespace) -> None:
     """After `open_translation`, which finds out what is read beside the named file."""
-    for path in filter(None, [*args.files_read, args.state, args.host, *args.plugin]):
+    for path in filter(None, [*args.translation.shader.files, args.state, args.host, *args.plugin]):
         if path.is_file() and args.output.exists() and args.output.samefile(path):
             raise InputError(f"{args.output}: this is an input, and inputs are never written to")
 

@@ -50,6 +50,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     command.add_arguments(parser)
     args = parser.parse_intermixed_args(arguments)
+    # No cycle is collected at exit, so this saves freeing a large translation piece by piece.
+    args.itself = args
     try:
         status: int = command.run(args)
         sys.stdout.flush()
