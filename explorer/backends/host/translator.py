@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
 from itertools import chain
-from operator import attrgetter
 from typing import TypeAlias
 
 from explorer.backends.emitted import Adjustments, Emitted
@@ -35,7 +34,6 @@ Handler: TypeAlias = Callable[["Translator", Inst], Expr | None]
 
 _VECTORS: dict[Kind, Kind] = {F32X4: Vector(F32, 4), U32X4: Vector(U32, 4)}
 _DESCRIPTORS = (ops.BUFFER_DESCRIPTOR, ops.IMAGE_DESCRIPTOR, ops.SAMPLER_DESCRIPTOR)
-_TYPE = attrgetter("type")
 _GIVE_PAIRS = (ops.COPY, ops.PACK64, ops.BALLOT, ops.WHOLE_QUADS, ops.CODE_ADDRESS, ops.LOAD_SHARED)
 
 _OWN_VARIABLE = re.compile(r"(VAR|REACH|REPEAT|ENTRY|NEXT|ROUNDS)\d+", re.ASCII)
@@ -96,8 +94,11 @@ class Translator:
     def operands(self, inst: Inst, alternative: Type | None = None) -> list[Expr]:
         """The positional operands, at the opcode's types unless all can have the alternative."""
         types = inst.op.operands
-        values = list(map(self.natural, inst.args, types))
-        if tuple(map(_TYPE, values)) == types and F16 not in types:
+        values, args, all_fit = [], inst.args, True
+        for position, type in enumerate(types):
+            values.append(value := self.natural(args[position], type))
+            all_fit = all_fit and value.type is type is not F16
+        if all_fit:
             return values
         if types[0] is F16 and arithmetic.flushes_halves(inst):
             return list(map(arithmetic.flushed, values))

@@ -13,7 +13,7 @@ from explorer.backends.spirv.grammar import CAPABILITIES, DECORATIONS, OPCODES, 
 from explorer.ir.operands import Value
 from explorer.ir.types import BOOL, F16, F64, S64, U64, VOID, Type
 
-Instruction: TypeAlias = tuple[int, ...]
+Instruction: TypeAlias = Sequence[int]
 
 _MAGIC, _VERSION = 0x07230203, 0x00010600
 _TYPE_CAPABILITIES = {F16: "Float16", F64: "Float64", U64: "Int64", S64: "Int64"}

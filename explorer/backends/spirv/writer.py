@@ -1,7 +1,6 @@
 """Builds a SPIR-V module for Vulkan 1.3."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from operator import attrgetter
 from typing import NamedTuple
 
 from explorer.backends.emitted import Adjustments, Line
@@ -35,7 +34,6 @@ _QUERIES = {
 }  # fmt: skip
 _NO_CONTRACTION = instruction("Decorate", 0, grammar.DECORATIONS["NoContraction"])
 _STORE = instruction("Store", 0, 0)[0]
-_REF = attrgetter("ref")
 _COMPONENTS = [Word(component) for component in range(4)]
 
 
@@ -117,7 +115,10 @@ class SpirvWriter(Builder):
         module, function = self._module, self._function
         id = module.bound
         module.bound += 1
-        function.code.append((head, type_id, id, *leading, *map(_REF, operands)))
+        words = [head, type_id, id, *leading]
+        for operand in operands:
+            words.append(operand.ref)
+        function.code.append(words)
         function.sources.append(self.source)
         if is_exact:
             module.annotations.append((_NO_CONTRACTION[0], id, _NO_CONTRACTION[2]))
