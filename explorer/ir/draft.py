@@ -127,7 +127,9 @@ class Draft:
         return indexes.with_opcodes(opcodes, self._opcode_index(), self.definitions)
 
     def _opcode_index(self) -> indexes.Index[Op]:
-        return indexes.extended(self.base.opcode_index, indexes.by_opcode(self._unindexed))
+        index = self.base.opcode_index.copy()
+        indexes.extend(index, indexes.by_opcode(self._unindexed))
+        return index
 
     def resolve(self, operand: Operand) -> Operand:
         forward = self.forward
@@ -198,15 +200,17 @@ class Draft:
 
     def _refresh_users(self) -> indexes.Index[Operand]:
         """Bring the users of each replaced value up to date, and list them under what it became."""
-        users = indexes.extended(self.base.user_index, indexes.by_operand(self._unindexed))
+        users = self.base.user_index.copy()
+        indexes.extend(users, indexes.by_operand(self._unindexed))
         moved: defaultdict[Operand, list[Value]] = defaultdict(list)
         for value in self.forward:
-            ids = users.get(value, ())
+            ids = users.pop(value, ())
             for inst in filter(None, map(self.definitions.get, ids)):
                 self.refreshed(inst)
             if type(successor := self.resolve(value)) is Value:
                 moved[successor] += ids
-        return indexes.extended(users, moved) if moved else users
+        indexes.extend(users, moved)
+        return users
 
 
 def replay(before: Program, after: Program, edits: Iterable[Edit]) -> Program:

@@ -15,14 +15,14 @@ if TYPE_CHECKING:
     from explorer.ir.program import Inst
 
 Key = TypeVar("Key")
-Index: TypeAlias = Mapping[Key, Sequence[Value]]
+Index: TypeAlias = dict[Key, Sequence[Value]]
 
 
 def by_opcode(insts: Iterable["Inst"]) -> Index[Op]:
     index = defaultdict(list)
     for inst in insts:
         index[inst.op].append(inst.id)
-    return index
+    return dict(index)
 
 
 def by_operand(insts: Iterable["Inst"]) -> Index[Operand]:
@@ -32,11 +32,13 @@ def by_operand(insts: Iterable["Inst"]) -> Index[Operand]:
         for operand in inst.args:
             if type(operand) is Value:
                 index[operand].append(inst.id)
-    return index
+    return dict(index)
 
 
-def extended(index: Index[Key], more: Index[Key]) -> Index[Key]:
-    return {**index, **{key: (*index.get(key, ()), *ids) for key, ids in more.items()}}
+def extend(index: Index[Key], more: Mapping[Key, Sequence[Value]]) -> None:
+    """The lists are shared with earlier programs, so they are replaced and not changed."""
+    for key, ids in more.items():
+        index[key] = (*index.get(key, ()), *ids)
 
 
 def with_opcodes(

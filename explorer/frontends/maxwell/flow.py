@@ -5,7 +5,6 @@ with the stack on arrival. Compiled code reaches each address with one stack; a 
 called from two places has two, and that is what inlines it.
 """
 
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from explorer.frontends.maxwell.code import (
@@ -40,18 +39,18 @@ class Entry(NamedTuple):
 Stack = tuple[Entry, ...]
 
 
-@dataclass(slots=True)
 class Block:
     """Control goes to `taken` (or one of `cases`) if `branch` acts, and otherwise to `next`."""
 
-    address: int
-    stack: Stack
-    end: int = 0
-    body: list[Instruction] = field(default_factory=list)
-    branch: Instruction | None = None
-    taken: int | None = None
-    cases: dict[int, int] | None = None
-    next: int | None = None
+    def __init__(self, address: int, stack: Stack) -> None:
+        self.address = address
+        self.stack = stack
+        self.end = 0
+        self.body: list[Instruction] = []
+        self.branch: Instruction | None = None
+        self.taken: int | None = None
+        self.cases: dict[int, int] | None = None
+        self.next: int | None = None
 
 
 class FlowGraph:

@@ -4,7 +4,8 @@ GCN compares floats only in the vector unit, so a compiler tests a wave-wide con
 into a mask, and moves a wave-wide value back to a scalar register by reading the first lane.
 """
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cache, cached_property, partial
 
 from explorer.guest.expressions import evaluate
 from explorer.guest.sharps import BufferSharp
@@ -73,7 +74,7 @@ def _test_first(editor: Editor, vote: Vote, shared: Operand, mask: Operand) -> N
 
 def _varying(editor: Editor, state: State) -> set[Operand]:
     """Values that differ between lanes whatever the mask. One sweep misses some in loops."""
-    program, words = editor.before, Words(editor)
+    program, adds_lane = editor.before, cache(partial(_adds_lane, Words(editor), state))
     varying: set[Operand] = set()
     for block in program.flow.order:
         for inst in program.blocks[block].insts:
@@ -82,22 +83,24 @@ def _varying(editor: Editor, state: State) -> set[Operand]:
                 if inst.args[1] in varying and op.result is not BOOL:
                     varying.add(inst.id)
             elif varying.isdisjoint(inst.args):
-                if (op in _SUSPECTS or not op.removable) and _varies(inst, words, state):
+                if (op in _SUSPECTS or not op.removable) and _varies(inst, adds_lane):
                     varying.add(inst.id)
             elif op not in CONNECTIVES and op.base not in _WAVE_WIDE and op is not ops.PHI[BOOL]:
                 varying.add(inst.id)
     return varying
 
 
-def _varies(inst: Inst, words: Words, state: State) -> bool:
+def _varies(inst: Inst, adds_lane: Callable[[Operand], bool]) -> bool:
     if inst.op.base is ops.SYSTEM_VALUE:
         return inst.attrs["name"] not in _SHARED_SYSTEM_VALUES
     if inst.op is ops.WAVE_OFFSET:
         return inst.attrs["name"] in _PER_LANE_OFFSETS
-    if inst.op is ops.BUFFER_SHARP:
-        word = evaluate(words.fixed(inst.args[3]) or 0, state) or 0
-        return bool(BufferSharp.from_words((0, 0, 0, word)).add_lane)
-    return True
+    return inst.op is not ops.BUFFER_SHARP or adds_lane(inst.args[3])
+
+
+def _adds_lane(words: Words, state: State, last_word: Operand) -> bool:
+    word = evaluate(words.fixed(last_word) or 0, state) or 0
+    return bool(BufferSharp.from_words((0, 0, 0, word)).add_lane)
 
 
 class _Wave:
