@@ -82,10 +82,10 @@ class Timeline:
     def reach(self, index: int, progress: Progress) -> Summary:
         """Run the passes up to a step."""
         index = max(index, 0)
-        while len(self.summaries) <= index:
+        while (done := len(self.summaries)) <= index:
+            progress(done, len(self.names), self.names[done])
             with self._running:
-                if (done := len(self.summaries)) <= index:
-                    progress(done, len(self.names), self.names[done])
+                if len(self.summaries) == done:
                     self.summaries.append(_summary(self.translation.step(self.names[done])))
         return self.summaries[index]
 

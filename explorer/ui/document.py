@@ -23,6 +23,7 @@ from explorer.ir.program import Program
 from explorer.loaders.matching import renumber
 from explorer.ui.collector import let_go
 from explorer.ui.jobs import Job, Jobs
+from explorer.ui.turns import Urgency
 
 QUICK_SIZE = 1500
 """A program with fewer instructions is aligned in less than a frame, so without a job."""
@@ -103,8 +104,6 @@ class Document(QObject):
         self.baseline: Baseline | None = None
         self._left: dict[str, Workspace | None] = {}
         self._coming: Experiment | None = None
-        self.give_way: Callable[[], None] = lambda: None
-        """Called off the UI thread before each pass, to let what is wanted on screen go first."""
         self.preview: Callable[[Job, Shader, Listing], None] = lambda job, shader, listing: None
         """Called off the UI thread for the window's first shader, before it is lifted."""
         self.watch = Watch()
@@ -266,7 +265,6 @@ class Document(QObject):
 
         def progress(done: int, total: int, name: str) -> None:
             job.post(self.advanced.emit)
-            self.give_way()
             job.progress(done, total, name)
 
         known = len(timeline.summaries)
@@ -310,7 +308,7 @@ class Document(QObject):
                 timeline.alignment(position)
 
         if missing and self.shown.program.size >= QUICK_SIZE and "align" not in self.jobs.running:
-            self.jobs.start("align", "", work, lambda _: None)
+            self.jobs.start("align", "", work, lambda _: None, urgency=Urgency.AHEAD)
 
     # Selecting
 

@@ -3,55 +3,50 @@
 import ctypes
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
-from threading import Event, Thread
+from threading import Thread
 from typing import TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from explorer.ir.diagnostics import InputError
+from explorer.ui.turns import PaintingTurn, Turn, Urgency
 
 Result = TypeVar("Result")
 
 GRACE_MS = 2000
 """How long cancelled work may take to notice, before it is interrupted."""
-_LONGEST_DELAY_SECONDS = 0.1
 
 
 class Cancelled(BaseException):
     """Not an Exception, so that the guards around passes and plugins let it through."""
 
 
-class PaintGate(QTimer):
-    """Threads share the interpreter, so work that began at once would slow the next paint."""
-
-    def __init__(self, parent: QObject) -> None:
-        super().__init__(parent, singleShot=True, interval=1)
-        self._open = Event()
-        self.timeout.connect(partial(self._open.set))
-
-    def close(self) -> None:
-        self._open.clear()
-        self.start()
-
-    def wait(self) -> None:
-        self._open.wait(_LONGEST_DELAY_SECONDS)
-
-
 class Job:
-    def __init__(self, title: str, post: Callable[["Job", Callable[[], None]], None]) -> None:
+    def __init__(
+        self, title: str, urgency: Urgency, post: Callable[["Job", Callable[[], None]], None]
+    ) -> None:
         self.title = title
         """Empty for work that the user did not ask for and is not told about."""
-        self.cancelled = False
+        self.turn = Turn(urgency)
         self.state = (0, 0, "")
         self.thread = Thread()
         self._post = post
 
+    @property
+    def cancelled(self) -> bool:
+        return self.turn.cancelled
+
     def progress(self, done: int = 0, total: int = 0, doing: str = "") -> None:
+        """Other work gets its turn here, so hold no lock that it may want."""
+        self.state = done, total, doing
+        self.turn.give_way()
+        self.stop_if_cancelled()
+
+    def stop_if_cancelled(self) -> None:
         if self.cancelled:
             raise Cancelled
-        self.state = done, total, doing
-        time.sleep(0)
 
     def post(self, call: Callable[[], None]) -> None:
         """Make a call on the UI thread, unless the job has been cancelled by then."""
@@ -71,7 +66,7 @@ class Jobs(QObject):
         self.running: dict[str, Job] = {}
         self._threads: list[Thread] = []
         self._posted.connect(self._deliver)
-        self._gate = PaintGate(self)
+        self._painting = PaintingTurn(self)
 
     def start(
         self,
@@ -80,9 +75,10 @@ class Jobs(QObject):
         work: Callable[[Job], Result],
         done: Callable[[Result], object],
         failed: Callable[[Exception], object] | None = None,
+        urgency: Urgency = Urgency.ASKED,
     ) -> None:
         self.cancel(key)
-        job = self.running[key] = Job(title, self._posted.emit)
+        job = self.running[key] = Job(title, urgency, self._post)
 
         def finish(call: Callable[[], object]) -> None:
             del self.running[key]
@@ -90,25 +86,18 @@ class Jobs(QObject):
             self.finished.emit(key)
             self.changed.emit()
 
-        self._gate.close()
-        replaced = [] if title else [thread for thread in self._threads if thread.name == key]
+        def outcome() -> Callable[[], object]:
+            try:
+                return partial(done, work(job))
+            except Exception as error:
+                return partial(failed or self.failed.emit, error)
 
         def run() -> None:
-            outcome: Callable[[], object]
-            try:
-                self._gate.wait()
-                # Every thread that runs takes a share of the interpreter from the UI thread.
-                for thread in replaced[-1:]:
-                    thread.join(GRACE_MS / 1000)
-                if replaced and job.cancelled:
-                    return
-                outcome = partial(done, work(job))
-            except Cancelled:
-                return
-            except Exception as error:
-                outcome = partial(failed or self.failed.emit, error)
-            job.post(partial(finish, outcome))
+            with suppress(Cancelled), job.turn:
+                if not job.cancelled:
+                    job.post(partial(finish, outcome()))
 
+        self._painting.claim()
         job.thread = Thread(target=run, name=key, daemon=True)
         self._threads = [thread for thread in self._threads if thread.is_alive()] + [job.thread]
         job.thread.start()
@@ -116,7 +105,7 @@ class Jobs(QObject):
 
     def cancel(self, *keys: str) -> None:
         for job in [self.running.pop(key) for key in keys if key in self.running]:
-            job.cancelled = True
+            job.turn.cancel()
             if job.title:
                 QTimer.singleShot(GRACE_MS, self, partial(_interrupt, job.thread))
             self.changed.emit()
@@ -130,6 +119,11 @@ class Jobs(QObject):
         for thread in self._threads:
             thread.join(max(0, deadline - time.monotonic()))
             _interrupt(thread)
+
+    def _post(self, job: Job, call: Callable[[], None]) -> None:
+        if not job.cancelled:
+            self._posted.emit(job, call)
+            self._painting.claim()
 
     def _deliver(self, job: Job, call: Callable[[], None]) -> None:
         if not job.cancelled:

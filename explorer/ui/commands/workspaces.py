@@ -136,9 +136,11 @@ class Workspaces:
     def _keep(self) -> None:
         recovery, workspace = self._recovery, self._document.workspace
         if recovery:
-            self._document.jobs.start(
-                "autosave", "", lambda job: recovery.keep(workspace, job.progress), lambda _: None
-            )
+
+            def work(job: Job) -> None:
+                recovery.keep(workspace, job.stop_if_cancelled)
+
+            self._document.jobs.start("autosave", "", work, lambda _: None)
 
     def _leave(self) -> None:
         """What was typed and not saved outlives the shader's turn, and the window."""

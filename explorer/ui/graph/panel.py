@@ -77,10 +77,6 @@ class GraphPanel(QWidget):
     def preparing(self) -> bool:
         return self._worker.preparing
 
-    def wait_for_layout(self) -> None:
-        """For other threads, which would otherwise share the interpreter with it."""
-        self._worker.wait()
-
     def preview(self, guest: Scene) -> None:
         """Show the guest's graph of the translation that `show_step` is about to be given."""
         self._preview = guest

@@ -1,8 +1,7 @@
 """Builds, lays out and exports graphs off the UI thread."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextlib import suppress
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
 
@@ -16,10 +15,10 @@ from explorer.graph.scene import Scene, arrange, rearrange
 from explorer.graph.subjects import Graphs, Subject
 from explorer.ir.diagnostics import InputError
 from explorer.ui.collector import let_go
-from explorer.ui.jobs import PaintGate, explanation
+from explorer.ui.jobs import explanation
+from explorer.ui.turns import PaintingTurn, Turn, Urgency
 
 KEPT_SCENES = 64
-LONGEST_WAIT_SECONDS = 2
 
 
 class Order(NamedTuple):
@@ -44,19 +43,18 @@ class SceneWorker(QObject):
     finished = Signal(str)
     """A job is over, with what it has to say."""
     failed = Signal(str)
-    _made = Signal(int, Order, Result)
+    _made = Signal(Turn, Order, Result)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self._scenes = ThreadPoolExecutor(1, "graph-layout")
         self._jobs = ThreadPoolExecutor(1, "graph-export")
         self._kept: dict[Order, Result] = {}
-        self._gate = PaintGate(self)
-        self._serial = 0
+        self._painting = PaintingTurn(self)
+        self._turns: list[Turn] = []
         self._wanted: Order | None = None
         self._latest: Scene | None = None
         self._last: Future[None] | None = None
-        self._urgent: Future[None] | None = None
         self._made.connect(self._receive)
 
     @property
@@ -69,23 +67,19 @@ class SceneWorker(QObject):
 
     def request(self, order: Order, likely_next: Sequence[Order] = ()) -> None:
         self.cancel()
-        self._gate.close()
+        self._painting.claim()
         outdated = [key for key in self._kept if key.graphs is not order.graphs]
         let_go(outdated, map(self._kept.pop, outdated))
-        self._wanted = order
         if order in self._kept:
-            self._receive(self._serial, order, self._kept.pop(order))
-        for each in (order, *likely_next[: KEPT_SCENES - 1]):
+            self._kept[order] = result = self._kept.pop(order)
+            self.ready.emit(order, result)
+        else:
+            self._wanted = order
+            # Graphviz works in another process, so passes need not wait for it.
+            self._submit(order, Urgency.ASKED if order.by_graphviz else Urgency.SHOWN)
+        for each in likely_next[: KEPT_SCENES - 1]:
             if each not in self._kept:
-                self._last = self._scenes.submit(self._make, self._serial, each)
-                if each is order and not order.by_graphviz:
-                    self._urgent = self._last
-
-    def wait(self) -> None:
-        """Until the latest order is made, unless Graphviz makes it in another process."""
-        with suppress(TimeoutError, CancelledError):
-            if self._urgent:
-                self._urgent.result(LONGEST_WAIT_SECONDS)
+                self._submit(each, Urgency.AHEAD)
 
     def keep(self, order: Order, result: Result) -> None:
         self._kept[order] = result
@@ -93,7 +87,8 @@ class SceneWorker(QObject):
             del self._kept[next(iter(self._kept))]
 
     def cancel(self) -> None:
-        self._serial += 1
+        while self._turns:
+            self._turns.pop().cancel()
         self._wanted = None
 
     def run(self, job: Callable[[], str]) -> None:
@@ -105,27 +100,30 @@ class SceneWorker(QObject):
         self._scenes.shutdown(cancel_futures=True)
         self._jobs.shutdown()
 
-    def _make(self, serial: int, order: Order) -> None:
-        def cancelled() -> bool:
-            return serial != self._serial
+    def _submit(self, order: Order, urgency: Urgency) -> None:
+        self._turns.append(turn := Turn(urgency))
+        self._last = self._scenes.submit(self._make, turn, order)
 
-        if not cancelled():
-            self._gate.wait()
-            result = self._kept.get(order) or _result(order, self._latest, cancelled)
+    def _make(self, turn: Turn, order: Order) -> None:
+        with turn:
+            if turn.cancelled:
+                return
+            result = self._kept.get(order) or _result(order, self._latest, lambda: turn.cancelled)
             self._latest = None if order.by_graphviz else result.scene
-            self._made.emit(serial, order, result)
+            self._made.emit(turn, order, result)
+            self._painting.claim()
 
-    def _receive(self, serial: int, order: Order, result: Result) -> None:
+    def _receive(self, turn: Turn, order: Order, result: Result) -> None:
         if not result.problem:
             self.keep(order, result)
-        if order == self._wanted and (serial == self._serial or not result.problem):
+        if order == self._wanted and not (turn.cancelled and result.problem):
             self._wanted = None
-            self._gate.close()
             self.ready.emit(order, result)
 
     def _report(self, job: Callable[[], str]) -> None:
         try:
-            self.finished.emit(job())
+            with Turn(Urgency.ASKED):
+                self.finished.emit(job())
         except Exception as error:
             self.failed.emit(explanation(error))
 

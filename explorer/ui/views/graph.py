@@ -30,7 +30,6 @@ class FlowPanel(Panel):
         self.graph.picked.connect(self._pick)
         self.graph.reported.connect(document.said)
         document.preview = self._preview
-        document.give_way = self.graph.wait_for_layout
         document.refused.connect(self._drop_preview)
         document.marked.connect(self._show_marks)
         document.opened.connect(self._show_marks)

@@ -1,11 +1,14 @@
 """Everything that is known about the selection; with none, about the step."""
 
+from functools import partial
+
 from PySide6.QtCore import QEvent, QUrl, Signal
 from PySide6.QtWidgets import QFrame, QTextBrowser
 
 from explorer.ui import theme
 from explorer.ui.document import Document, Frame
 from explorer.ui.jobs import Job
+from explorer.ui.turns import Urgency
 from explorer.ui.views.inspector.descriptor import write_descriptor
 from explorer.ui.views.inspector.instruction import write_guest, write_instruction
 from explorer.ui.views.inspector.sheet import Sheet
@@ -37,7 +40,8 @@ class InspectorPanel(Panel):
 
     def refresh(self, frame: Frame) -> None:
         sheet = Sheet(theme.current(), self.document, self.list_wanted.emit)
-        self.document.jobs.start("inspect", "", lambda job: _written(sheet, job), self._show)
+        work = partial(_written, sheet)
+        self.document.jobs.start("inspect", "", work, self._show, urgency=Urgency.SHOWN)
 
     def chosen_text(self) -> str:
         return self.browser.textCursor().selection().toPlainText() or self.browser.toPlainText()

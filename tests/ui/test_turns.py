@@ -1,0 +1,91 @@
+from threading import Event, Thread
+
+import pytest
+
+from explorer.ui import turns
+from explorer.ui.turns import PaintingTurn, Turn, Urgency
+from tests.ui.user import PATIENCE_MS
+
+FOR_EVER = 3600
+
+
+@pytest.fixture(autouse=True)
+def turns_never_lapse(monkeypatch):
+    monkeypatch.setattr(turns, "_begun", {})
+    for name in ("PAINTING_SECONDS", "TURN_SECONDS", "URGENT_TURN_SECONDS"):
+        monkeypatch.setattr(turns, name, FOR_EVER)
+
+
+@pytest.fixture
+def queue_up(qtbot):
+    """Starts a thread, and returns once it waits for its turn or has had it."""
+
+    def start(urgency, work):
+        turn = Turn(urgency)
+
+        def run():
+            with turn:
+                work()
+
+        thread = Thread(target=run, daemon=True)
+        thread.start()
+        qtbot.waitUntil(lambda: turn in turns._waiting or not thread.is_alive())
+        return turn, thread
+
+    return start
+
+
+def join(*started):
+    for _, thread in started:
+        thread.join(PATIENCE_MS / 1000)
+        assert not thread.is_alive()
+
+
+def test_the_most_urgent_goes_first_and_then_the_earliest(queue_up):
+    order = []
+    arrivals = {"a": Urgency.AHEAD, "b": Urgency.ASKED, "c": Urgency.SHOWN, "d": Urgency.ASKED}
+    with Turn(Urgency.AHEAD):
+        started = [queue_up(each, lambda n=n: order.append(n)) for n, each in arrivals.items()]
+        assert order == []
+    join(*started)
+    assert order == ["c", "b", "d", "a"]
+
+
+def test_giving_way_lets_equals_pass_but_not_the_less_urgent(queue_up):
+    order, turn = [], Turn(Urgency.ASKED)
+    with turn:
+        ahead = queue_up(Urgency.AHEAD, lambda: order.append("ahead"))
+        asked = queue_up(Urgency.ASKED, lambda: order.append("equal"))
+        turn.give_way()
+        order.append("first")
+    join(ahead, asked)
+    assert order == ["equal", "first", "ahead"]
+
+
+def test_work_that_never_gives_way_cannot_hold_up_the_rest(queue_up, monkeypatch):
+    monkeypatch.setattr(turns, "TURN_SECONDS", 0.01)
+    ran = Event()
+    with Turn(Urgency.ASKED):
+        join(queue_up(Urgency.ASKED, ran.set))
+    assert ran.is_set()
+
+
+def test_cancelled_work_stops_waiting(queue_up):
+    with Turn(Urgency.SHOWN):
+        turn, thread = queue_up(Urgency.AHEAD, lambda: None)
+        assert thread.is_alive()
+        turn.cancel()
+        join((turn, thread))
+
+
+def test_nothing_begins_until_the_ui_thread_has_handled_its_events(qapp, qtbot):
+    painting, ran = PaintingTurn(qapp), Event()
+
+    def run():
+        with Turn(Urgency.SHOWN):
+            ran.set()
+
+    painting.claim()
+    Thread(target=run, daemon=True).start()
+    assert not ran.wait(0.05)
+    qtbot.waitUntil(ran.is_set, timeout=PATIENCE_MS)
