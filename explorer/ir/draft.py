@@ -31,17 +31,18 @@ class Draft:
         """What each replaced value became. Users are brought up to date when they are next read."""
         self.is_current = self.forward.keys().isdisjoint
         """Whether none of some operands has been replaced."""
-        self._inserted: dict[Value, list[Value]] = {}
+        self._inserted: defaultdict[int, dict[Value, list[Value]]] = defaultdict(dict)
+        """For each block, what is to stand in front of each instruction."""
         self._unindexed: list[Inst] = []
-        """The instructions that were added or updated one by one."""
-        self._keeps_users = True
+        """The instructions that were added or updated, other than in bulk."""
+        self._has_bulk_updates = False
         self._stale: set[int] = set()
         self._flow: Flow | None = None
         self._flow_changed = False
 
     def insert(self, inst: Inst, before: Value) -> None:
         self.definitions[inst.id] = inst
-        self._inserted.setdefault(before, []).append(inst.id)
+        self._inserted[inst.block].setdefault(before, []).append(inst.id)
         self._unindexed.append(inst)
         self._stale.add(inst.block)
 
@@ -60,8 +61,8 @@ class Draft:
         self._stale.add(inst.block)
 
     def update_each(self, insts: Sequence[Inst]) -> None:
-        """They keep their opcodes and targets. Users are indexed afresh if they are asked for."""
-        self._keeps_users = False
+        """They keep their opcodes and targets."""
+        self._has_bulk_updates = True
         self.definitions.update({inst.id: inst for inst in insts})
         self._stale.update([inst.block for inst in insts])
 
@@ -159,24 +160,20 @@ class Draft:
             return block
         self._stale.remove(id)
         order = [inst.id for inst in block.insts]
-        if not self._inserted.keys().isdisjoint(order):
-            order = self._with_insertions(order)
+        if id in self._inserted:
+            order = _with_insertions(order, self._inserted.pop(id))
         insts = tuple(filter(None, map(self.definitions.get, order)))
         block = self.blocks[id] = Block(id, insts, block.address)
         return block
 
-    def _with_insertions(self, order: list[Value]) -> list[Value]:
-        inserted, backwards = self._inserted, []
-        while order:
-            backwards.append(id := order.pop())
-            if id in inserted:
-                order += inserted.pop(id)
-        return backwards[::-1]
-
     def snapshot(self, is_last: bool = False) -> Program:
-        """The last one takes over the draft's tables, and no edit may follow it."""
-        known, handed_on = vars(self.base), dict[str, object]()
-        if "user_index" in known and self._keeps_users:
+        """It inherits what was worked out about the base and still holds.
+
+        The last one takes over the draft's tables, and no edit may follow it.
+        """
+        known = vars(self.base).copy()
+        handed_on: dict[str, object] = {}
+        if "user_index" in known and not self._has_bulk_updates:
             handed_on["user_index"] = self._refresh_users()
         elif self.forward:
             is_current = self.is_current
@@ -185,6 +182,9 @@ class Draft:
         for id in list(self._stale):
             self.block(id)
         handed_on["definitions"] = self.definitions if is_last else self.definitions.copy()
+        may_write = self._has_bulk_updates or any(inst.dest for inst in self._unindexed)
+        if known.get("writes_registers") is False and not may_write:
+            handed_on["writes_registers"] = False
         if "opcode_index" in known:
             handed_on["opcode_index"] = self._opcode_index()
         if flow := self._flow if self._flow_changed else known.get("flow"):
@@ -211,6 +211,15 @@ class Draft:
                 moved[successor] += ids
         indexes.extend(users, moved)
         return users
+
+
+def _with_insertions(order: list[Value], inserted: dict[Value, list[Value]]) -> list[Value]:
+    backwards = []
+    while order:
+        backwards.append(id := order.pop())
+        if id in inserted:
+            order += inserted[id]
+    return backwards[::-1]
 
 
 def replay(before: Program, after: Program, edits: Iterable[Edit]) -> Program:

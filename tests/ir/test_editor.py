@@ -2,7 +2,7 @@ from explorer.engine.diff import counts
 from explorer.ir import opcodes as ops
 from explorer.ir.draft import replay
 from explorer.ir.editor import Editor
-from explorer.ir.operands import Const, Value
+from explorer.ir.operands import Const, Register, Value
 from explorer.ir.program import Origin
 from explorer.ir.text.parser import parse
 from explorer.ir.verify import verify
@@ -115,6 +115,14 @@ def test_indexes_that_are_handed_on_follow_the_edits():
         inverse,
     ]
     assert [inst.id for inst in before.users(Value(1))] == [2]
+
+
+def test_a_pass_that_writes_a_register_ends_ssa_form():
+    before = parse(TEXT).program
+    assert not before.writes_registers
+    editor = Editor(before, "variables")
+    editor.insert(editor.get(Value(3)), ops.COPY, 0, dest=Register("R0"))
+    assert editor.finish().writes_registers
 
 
 def test_a_plain_number_replaces_a_value_as_a_constant_and_not_as_an_id():

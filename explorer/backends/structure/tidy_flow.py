@@ -93,17 +93,17 @@ class _Threader:
 def _remove_dead_writes(editor: Editor, program: Program) -> None:
     """Those that were only there for a way that no longer exists, and what fed them."""
     live_out = _live_variables(program)
-    needed: set[Operand] = set()
+    read_later: set[Operand | None] = set()
     for block in reversed(program.flow.order):
-        live = live_out[block]
+        live = live_out.pop(block)
         for inst in reversed(program.blocks[block].insts):
-            is_wanted = inst.id in needed or inst.dest in live or not inst.op.removable
-            if is_wanted or (inst.dest and block == program.entry.id):
+            is_read = inst.id in live or inst.dest in live or inst.id in read_later
+            if is_read or not inst.op.removable or (inst.dest and block == program.entry.id):
                 live.discard(inst.dest)
                 live.update(inst.args)
-                needed.update(inst.args)
             else:
                 editor.remove(inst, "nothing reads its value any more")
+        read_later |= live
 
 
 def _live_variables(program: Program) -> dict[int, set[Operand | None]]:
