@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from explorer.engine.output import Output
@@ -13,6 +14,7 @@ from explorer.ir.operands import Value
 from explorer.ir.program import Inst, Program
 from explorer.ir.text.printer import format_inst
 
+LINE_SECONDS = 0.5
 _PLACE = re.compile(
     r"[%#](?P<value>\d{1,9})|b(?P<block>\d{1,9})|(?:@|\.?L_)?(?:0x)?(?P<address>[\da-f]{1,16})",
     re.ASCII | re.IGNORECASE,
@@ -23,13 +25,6 @@ class Match(NamedTuple):
     view: str
     text: str
     selection: Selection
-
-
-def compile_pattern(pattern: str) -> re.Pattern[str]:
-    try:
-        return re.compile(pattern, re.IGNORECASE)
-    except (re.error, OverflowError, RecursionError) as error:
-        raise InputError(f"{pattern} is not a regular expression: {error}") from None
 
 
 def ir_lines(insts: Iterable[Inst]) -> Iterator[Match]:
@@ -46,14 +41,19 @@ def output_lines(view: str, output: Output) -> Iterator[Match]:
 
 def search(pattern: str, lines: Iterable[Match]) -> list[Match]:
     """A line also matches if it holds the pattern as plain text, so `c[0x2]` needs no escapes."""
+    # Unlike `re`, it lets the UI thread run during a match, and can give up.
+    import regex
+
     plain = pattern.lower()
     try:
-        matches = compile_pattern(pattern).search
-    except InputError:
+        matches = partial(regex.compile(pattern, regex.IGNORECASE).search, timeout=LINE_SECONDS)
+        return [line for line in lines if plain in line.text.lower() or matches(line.text)]
+    except TimeoutError:
+        raise InputError(f"{pattern} takes too long to match") from None
+    except (regex.error, ValueError, RecursionError) as error:
         if found := [line for line in lines if plain in line.text.lower()]:
             return found
-        raise
-    return [line for line in lines if matches(line.text) or plain in line.text.lower()]
+        raise InputError(f"{pattern} is not a regular expression: {error}") from None
 
 
 def line_index(listing: Listing, address: int) -> int | None:

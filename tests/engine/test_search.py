@@ -19,9 +19,17 @@ def test_a_pattern_is_a_regular_expression_or_plain_text_in_any_case(pattern, fo
     assert search(pattern, LINES) == [LINES[index] for index in found]
 
 
-def test_a_broken_pattern_that_is_no_text_either_is_refused():
+@pytest.mark.parametrize(
+    "pattern", ["(R0", "(?a)(?u)R0", "R{99999999999999999999}", "(" * 9999], ids=range(4)
+)
+def test_a_broken_pattern_that_is_no_text_either_is_refused(pattern):
     with pytest.raises(InputError, match="not a regular expression"):
-        search("(R0", LINES)
+        search(pattern, LINES)
+
+
+def test_a_pattern_that_would_backtrack_for_ever_is_refused():
+    with pytest.raises(InputError, match="takes too long"):
+        search(r"(.|.)*\d{9}", [Match("IR", "x" * 80, NOTHING)])
 
 
 def test_places_are_named_as_the_views_print_them():
