@@ -3,6 +3,7 @@
 Steps share most of their lines and blocks, so each is stored once and named by its index.
 """
 
+import re
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Generic, TypeAlias, TypeVar
 
@@ -23,6 +24,8 @@ from explorer.syntax.rules import RULES
 
 Json: TypeAlias = dict[str, object]
 Item = TypeVar("Item", bound=Hashable)
+_FOLDERS = re.compile(r'(?<=^  File ")[^"\n]*[/\\]', re.MULTILINE)
+"""Those in a traceback. They hold the user's name, and a report is made to be posted."""
 
 
 class _Numbering(dict[Item, int], Generic[Item]):
@@ -69,7 +72,7 @@ class _Collector:
         return {
             "name": step.name,
             "summary": step.definition.summary if step.definition else "",
-            "failure": step.failure,
+            "failure": step.failure and _FOLDERS.sub("", step.failure),
             "graph": None if unchanged else self._graph(Subject(GraphKind.IR, step)),
             "changes": list(self._changes(step)),
             "declined": [(self._texts[each.reason], each.value) for each in step.journal.declined],

@@ -126,6 +126,8 @@ def test_a_pass_and_a_back_end_that_raise_are_shown(browse, monkeypatch):
     )
     assert seen["opened"][0] == "faultyfailed" and "KeyError: 'no such thing'" in seen["opened"]
     assert "pass-crashed" in seen["listed"][0]
+    named = re.findall(r'File "(.*?)"', "".join(seen["opened"]))
+    assert named == ["translation.py", "test_page.py"]
     assert seen["glsl"] == ["// No GLSL: 'no such thing'"]
 
 
