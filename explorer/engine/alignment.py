@@ -1,10 +1,9 @@
 """Two programs as one list of lines, and which of those lines a folded view shows."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator
 from itertools import accumulate, chain, compress, count
-from operator import not_
 from typing import NamedTuple, TypeAlias
 
 from explorer.engine import diff
@@ -59,9 +58,12 @@ class Alignment:
         self.marks = "".join(marks)
         """A character of `diff.MARKS` for each entry."""
         self._labels = list(self._label_lines.values())
-        # Flat lists, which are searched without a Python call for each line.
+        # A flat list is searched without a Python call for each line.
         self._ids = [inst and inst.id for inst in map(self.inst_at, range(len(self.entries)))]
-        self._origins = [inst.origin.addresses for inst in after]
+        first = {a: inst for inst in reversed([*after]) for a in inst.origin.addresses}
+        # Every step has these, and as a dictionary they would take three times the memory.
+        self._addresses = sorted(first)
+        self._first_insts = [first[address] for address in self._addresses]
 
     @property
     def differs(self) -> bool:
@@ -81,13 +83,14 @@ class Alignment:
         if selection.block in self._label_lines:
             return self._label_lines[selection.block]
         inst = selection.inst_in(self.after) or selection.inst_in(self.before or self.after)
-        if inst is None and selection.addresses:
-            blocks = (block.insts for block in self.after.blocks.values())
-            related = map(not_, map(frozenset(selection.addresses).isdisjoint, self._origins))
-            inst = next(compress(chain.from_iterable(blocks), related), None)
-        if inst is None:
-            return None
-        return self._ids.index(inst.id, self._label_lines[inst.block])
+        related = [inst] if inst else chain(*map(self._first_from, selection.addresses))
+        lines = (self._ids.index(each.id, self._label_lines[each.block]) for each in related)
+        return min(lines, default=None)
+
+    def _first_from(self, address: int) -> list[Inst]:
+        """The first instruction that came from a guest address, if any did."""
+        addresses = self._addresses
+        return self._first_insts[bisect_left(addresses, address) : bisect_right(addresses, address)]
 
     def lines_of(self, values: Collection[int]) -> set[int]:
         return set(compress(count(), map(values.__contains__, self._ids if values else ())))

@@ -1,6 +1,6 @@
 """What a graph shows, apart from where it is placed and how it is painted."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -94,13 +94,16 @@ class Focus(NamedTuple):
         return bool(self.values or self.addresses)
 
     def holds(self, line: Line) -> bool:
-        return bool(self.among([line]))
+        return self.first_among([line]) is not None
 
-    def among(self, lines: Sequence[Line]) -> list[int]:
+    def first_among(self, lines: Iterable[Line]) -> int | None:
+        return next(self.among(lines), None)
+
+    def among(self, lines: Iterable[Line]) -> Iterator[int]:
         """Ids are exact, so addresses count only where either side has no id."""
         ids, apart = self.values, self.addresses.isdisjoint
-        return [
+        return (
             index
             for index, line in enumerate(lines)
             if (line.value in ids if ids and line.value is not None else not apart(line.addresses))
-        ]
+        )

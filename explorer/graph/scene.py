@@ -91,8 +91,8 @@ class Scene:
         blocks = self.graph.blocks
         if focus:
             for index in range(len(blocks)) if within is None else within:
-                if held := focus.among(blocks[index].lines):
-                    return Spot(index, held[0])
+                if (line := focus.first_among(blocks[index].lines)) is not None:
+                    return Spot(index, line)
         return None
 
 

@@ -1,10 +1,25 @@
 """Flattens Fusion's bevels, so that the frame recedes behind the code."""
 
+from collections.abc import Iterator
 from string import Template
 
-from explorer.syntax.palette import Palette
+from PySide6.QtWidgets import QWidget
+from shiboken6 import isValid
 
-_SHEET = Template("""
+_WIDGETS_AT_ONCE = 50
+_ROLES = {
+    "window": "palette(window)",
+    "border": "palette(mid)",
+    "header": "palette(midlight)",
+    "selection": "palette(highlight)",
+    "accent": "palette(accent)",
+    "surface": "palette(base)",
+    "muted": "palette(placeholder-text)",
+    "text": "palette(text)",
+}
+"""Where `theme.apply` puts the colours. With them, one sheet serves both themes."""
+
+SHEET = Template("""
 QToolBar { background: $window; border: none; spacing: 1px; padding: 1px 2px }
 QToolBar::separator { background: $border; width: 1px; margin: 5px 5px }
 QToolButton { border: 1px solid transparent; border-radius: 4px; padding: 2px 3px }
@@ -46,8 +61,14 @@ QSlider::handle:disabled { background: $border }
 QProgressBar { background: $header; border: none }
 QProgressBar::chunk { background: $accent }
 QStatusBar::item { border: none }
-""")
+""").substitute(_ROLES)
 
 
-def style_sheet(palette: Palette) -> str:
-    return _SHEET.substitute(palette.colours())
+def restyle(window: QWidget) -> Iterator[None]:
+    """Qt looks up a sheet's colours once for each widget. Each step has some of them ask again."""
+    for count, widget in enumerate([window, *window.findChildren(QWidget)], 1):
+        if isValid(widget):
+            widget.style().unpolish(widget)
+            widget.style().polish(widget)
+        if count % _WIDGETS_AT_ONCE == 0:
+            yield

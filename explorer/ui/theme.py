@@ -36,6 +36,7 @@ def apply(palette: Palette) -> None:
         _Role.Link: palette.accent,
         _Role.LinkVisited: palette.accent,
         _Role.Mid: palette.border,
+        _Role.Midlight: palette.header,
         _Role.ToolTipBase: palette.surface,
         _Role.ToolTipText: palette.text,
     }.items():

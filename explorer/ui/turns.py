@@ -37,6 +37,7 @@ class Turn:
     def __init__(self, urgency: Urgency) -> None:
         self.urgency = urgency
         self.cancelled = False
+        self._seconds_left = 0.0
 
     def __enter__(self) -> None:
         self.give_way()
@@ -45,10 +46,16 @@ class Turn:
         self.end()
 
     def give_way(self) -> None:
-        """Join the queue again, behind what is as urgent."""
+        """To more urgent work, and once the turn is used up, to work that is as urgent."""
         with _changed:
+            now = time.monotonic()
+            self._seconds_left -= now - _begun.get(self, now)
             self.end()
-            _waiting.append(self)
+            if self._seconds_left > 0:
+                _waiting.insert(0, self)
+            else:
+                _waiting.append(self)
+                self._seconds_left = TURN_SECONDS
             _waiting.sort(key=lambda turn: turn.urgency)
             try:
                 while not self.cancelled and (seconds := self._seconds_to_wait()) > 0:

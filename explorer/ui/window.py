@@ -1,6 +1,8 @@
 """The main window: joins panels, commands and bars, and remembers how they were left."""
 
+from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, QTimer
@@ -27,13 +29,12 @@ from explorer.ui.commands.workspaces import Workspaces
 from explorer.ui.dialogs.keys import show_keys
 from explorer.ui.docks import Docks
 from explorer.ui.jobs import explanation
-from explorer.ui.style import style_sheet
+from explorer.ui.style import SHEET, restyle
 from explorer.ui.views.panel import TablePanel
 from explorer.ui.workbench import Workbench
 
 NAME = "Shader Explorer"
 _LARGEST_AT_FIRST = QSize(1920, 1080)
-_TURN_MS = 5
 
 
 class Window(QMainWindow):
@@ -46,10 +47,11 @@ class Window(QMainWindow):
         self.setAcceptDrops(True)
         self._settings = home and QSettings(str(home / "window.ini"), QSettings.Format.IniFormat)
         self._laid_out = False
+        self._recolouring: Iterator[None] = iter(())
         QApplication.setStyle("Fusion")  # The one that follows a palette on every platform.
         # A look that comes before the widgets is not applied to each of them twice.
         theme.apply(PALETTES.get(str(self._remembered("theme"))) or theme.preferred())
-        self.setStyleSheet(style_sheet(theme.current()))
+        self.setStyleSheet(SHEET)
         self.bench = bench = Workbench(self)
         self.docks = Docks(bench)
         self.stepping = Stepping(bench)
@@ -76,7 +78,8 @@ class Window(QMainWindow):
     def busy(self) -> bool:
         """Whether anything on screen is still to change."""
         working = self.bench.document.jobs.running.keys() - {"align"}
-        return bool(working) or self.bench.flow.graph.busy or not self.updatesEnabled()
+        graph = self.bench.flow.graph
+        return bool(working) or graph.busy or graph.view.minimap.busy or not self.updatesEnabled()
 
     @property
     def preparing(self) -> bool:
@@ -112,19 +115,24 @@ class Window(QMainWindow):
         return theme.current() is DARK
 
     def set_dark(self, dark: bool) -> None:
-        """Each stage takes a turn of the event loop, as together they would stall it."""
-
-        def restyle() -> None:
-            self.setStyleSheet(style_sheet(theme.current()))
-            self.tools.draw_icons()
-            QTimer.singleShot(_TURN_MS, self, partial(self.setUpdatesEnabled, True))
-
-        self.setUpdatesEnabled(False)
-        self.setStyleSheet("")
         theme.apply(DARK if dark else LIGHT)
-        QTimer.singleShot(_TURN_MS, self, restyle)
+        self._recolouring = self._recolour()
+        self._recolour_further()
         if self._settings:
             self._settings.setValue("theme", theme.current().name)
+
+    def _recolour(self) -> Iterator[None]:
+        """Each step takes a turn of the event loop, as together they would stall it."""
+        self.setUpdatesEnabled(False)
+        yield from restyle(self)
+        yield
+        self.tools.draw_icons()
+        yield
+        self.setUpdatesEnabled(True)
+
+    def _recolour_further(self) -> None:
+        for _ in islice(self._recolouring, 1):
+            QTimer.singleShot(1, self, self._recolour_further)
 
     def toggle_enlarged(self) -> None:
         self.docks.enlarge(None if self.docks.enlarged else self.bench.focused or self.bench.flow)

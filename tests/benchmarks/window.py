@@ -23,6 +23,8 @@ from statistics import mean
 SIZE = (1600, 900)
 FRAMES = 60
 IDLE_SECONDS = 5
+WHILE_TRANSLATING = ("Dark Theme", "Step Back", "Guest Panel", "Step", "IR Panel", "Dark Theme")
+HURRIED_SECONDS = 0.15
 STARTED = "WINDOW_BENCHMARK_STARTED"
 
 
@@ -82,7 +84,7 @@ def graph_frames(pulse, view):
 def actions(window):
     """Does one thing that a user does, and yields its name, until there are no more."""
     from explorer.engine.selection import of_inst
-    from explorer.resources import FIRST_SAMPLE
+    from explorer.engine.timeline import Position
     from explorer.ui.dialogs.text import TextForm
 
     bench, document = window.bench, window.bench.document
@@ -109,8 +111,8 @@ def actions(window):
     form.accept()
     yield "apply the edit"
     yield from do("Drop Pipeline and IR Edits", "Run")
-    window.open([str(FIRST_SAMPLE)])
-    yield "open another"
+    document.go_to(Position(2))
+    yield "step"
 
 
 def measure_shader(shader, state):
@@ -118,6 +120,7 @@ def measure_shader(shader, state):
 
     from explorer.engine.experiment import Experiment
     from explorer.engine.timeline import Position
+    from explorer.resources import FIRST_SAMPLE
     from explorer.ui import app
 
     window = app.open_window([shader], Experiment("", state_file=Path(state)), size=SIZE)
@@ -156,6 +159,19 @@ def measure_shader(shader, state):
         pulse.wait_until(settled)
         pulse.wait_until(settled)  # Another turn of the loop, for what is still to be painted.
         assert not bench.banner.is_error, bench.banner.label.text()
+
+    pulse.doing = "reload"
+    window.opening.reload()
+    pulse.wait_until(lambda: "ahead" in document.jobs.running)
+    for command in WHILE_TRANSLATING:
+        assert not settled()
+        pulse.doing, end = f"{command}, while translating", time.monotonic() + HURRIED_SECONDS
+        window.commands[command].trigger()
+        pulse.wait_until(lambda end=end: time.monotonic() > end)
+    pulse.wait_until(settled)
+    pulse.doing = "open another"
+    window.open([str(FIRST_SAMPLE)])
+    pulse.wait_until(settled)
     window.close()
     return {
         "first_graph": first_graph,

@@ -51,15 +51,20 @@ def test_the_most_urgent_goes_first_and_then_the_earliest(queue_up):
     assert order == ["c", "b", "d", "a"]
 
 
-def test_giving_way_lets_equals_pass_but_not_the_less_urgent(queue_up):
+@pytest.mark.parametrize(
+    ("used_up", "expected"),
+    [(False, ["shown", "holder", "equal", "ahead"]), (True, ["shown", "equal", "holder", "ahead"])],
+)
+def test_equals_pass_only_once_a_turn_is_used_up(queue_up, used_up, expected):
     order, turn = [], Turn(Urgency.ASKED)
+    arrivals = {"ahead": Urgency.AHEAD, "equal": Urgency.ASKED, "shown": Urgency.SHOWN}
     with turn:
-        ahead = queue_up(Urgency.AHEAD, lambda: order.append("ahead"))
-        asked = queue_up(Urgency.ASKED, lambda: order.append("equal"))
+        started = [queue_up(each, lambda n=n: order.append(n)) for n, each in arrivals.items()]
+        turn._seconds_left *= not used_up
         turn.give_way()
-        order.append("first")
-    join(ahead, asked)
-    assert order == ["equal", "first", "ahead"]
+        order.append("holder")
+    join(*started)
+    assert order == expected
 
 
 def test_work_that_never_gives_way_cannot_hold_up_the_rest(queue_up, monkeypatch):

@@ -34,6 +34,15 @@ def test_theme_and_layout_are_remembered_and_the_layout_can_be_reset(user, new_u
     assert (ground(other), shown(other)) == (LIGHT.surface, usual)
 
 
+def test_a_changed_theme_looks_like_one_that_the_window_started_with(new_user):
+    user = new_user()
+    user.do("Dark Theme")
+    changed = user.window.grab().toImage()
+    other = new_user()
+    assert ground(other) == DARK.surface
+    other.wait(lambda: other.window.grab().toImage() == changed)
+
+
 def test_a_panel_is_enlarged_until_another_is_wanted(user):
     usual, width = shown(user), user.bench.ir.width()
     user.do("Enlarge or Restore Panel")

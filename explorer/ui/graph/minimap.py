@@ -1,6 +1,6 @@
 """The whole graph in a corner of the view, with the part in view marked."""
 
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPixmap, QTransform
 from PySide6.QtWidgets import QWidget
 
@@ -31,8 +31,16 @@ class Minimap(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self._shown: tuple[Overview, Look, Rect] | None = None
         self._picture = QPixmap()
+        self._stale = True
         self._area = Rect(0, 0, 1, 1)
         self._to_map = QTransform()
+        # It shows every block, so it is drawn apart from the view's own paint, and after it.
+        self._redrawing = QTimer(self, singleShot=True, interval=1)
+        self._redrawing.timeout.connect(self._redraw)
+
+    @property
+    def busy(self) -> bool:
+        return self._redrawing.isActive()
 
     def follow(
         self, overview: Overview, look: Look, bounds: Rect, area: Rect, room: QRectF
@@ -46,30 +54,38 @@ class Minimap(QWidget):
         self._to_map.translate(-bounds.left, -bounds.top)
         shown = (overview, Look(look.palette, lit=look.lit, kept=look.kept), bounds)
         if shown != self._shown:
-            self._shown, self._picture = shown, QPixmap()
+            self._shown, self._stale = shown, True
         self._area = area
+        self.update()
+
+    def _redraw(self) -> None:
+        assert self._shown is not None
+        overview, look, bounds = self._shown
+        ratio = self.devicePixelRatioF()
+        self._picture = QPixmap(self.size() * ratio)
+        self._picture.setDevicePixelRatio(ratio)
+        self._picture.fill(look.palette.surface)
+        with QPainter(self._picture) as painter:
+            painter.setTransform(self._to_map)
+            painter.setOpacity(0.6)
+            overview.paint(painter, look, bounds, outlined=False, most_edges=self.height())
+        self._stale = False
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self._shown is None:
             return
-        overview, look, bounds = self._shown
-        ratio = self.devicePixelRatioF()
-        if self._picture.size() != self.size() * ratio:
-            self._picture = QPixmap(self.size() * ratio)
-            self._picture.setDevicePixelRatio(ratio)
-            self._picture.fill(look.palette.surface)
-            with QPainter(self._picture) as painter:
-                painter.setTransform(self._to_map)
-                painter.setOpacity(0.6)
-                overview.paint(painter, look, bounds, outlined=False, most_edges=self.height())
+        _, look, _ = self._shown
+        if self._stale or self._picture.size() != self.size() * self.devicePixelRatioF():
+            self._redrawing.start()
         frame = QRectF(self.rect()).adjusted(0, 0, -1, -1)
         marker = self._to_map.mapRect(qt_rect(self._area))
         marker.setHeight(max(marker.height(), MIN_MARKER_HEIGHT))
         tint = QColor(look.palette.accent)
         tint.setAlphaF(0.2)
         with QPainter(self) as painter:
-            painter.drawPixmap(0, 0, self._picture)
+            painter.fillRect(self.rect(), QColor(look.palette.surface))
+            painter.drawPixmap(self.rect(), self._picture)
             painter.setPen(QColor(look.palette.border))
             painter.drawRect(frame)
             painter.setPen(QColor(look.palette.accent))

@@ -26,7 +26,7 @@ class Overview:
             QRectF(x, y, right - x, foot - y) for x, y, right, foot in scene.layout.blocks
         ]
         self._segments: dict[int, list[QLineF]] = {}
-        self._holding: dict[Focus, dict[int, list[int]]] = {}
+        self._holding: dict[Focus, dict[int, range]] = {}
 
     def paint(
         self, painter: QPainter, look: Look, area: Rect, outlined: bool, most_edges: int = MAX_EDGES
@@ -46,9 +46,11 @@ class Overview:
         for block in self.scene.blocks.touching(area):
             dimmed = bool(kept) and block not in kept
             groups[self.scene.graph.blocks[block].mark, dimmed].append(self._blocks[block])
-            if lines := lit.get(block):
-                runs = [[line] for line in lines] if len(lit) < MAX_EXACT else [lines]
-                lit_lines += (self._span(block, run) for run in runs)
+            if block in lit and len(lit) < MAX_EXACT:
+                lines = look.lit.among(self.scene.graph.blocks[block].lines)
+                lit_lines += (self._span(block, range(line, line + 1)) for line in lines)
+            elif block in lit:
+                lit_lines.append(self._span(block, lit[block]))
         for key in sorted(groups, key=lambda key: key[0] in LINE_SIGNS):
             ink, fill = _block_colours(look, *key)
             _paint_rects(painter, groups[key], ink, fill if outlined else ink)
@@ -70,17 +72,20 @@ class Overview:
             if rect.height() >= room.height() and rect.width() >= room.horizontalAdvance(title):
                 painter.drawText(QPointF(rect.left(), rect.top() + room.ascent()), title)
 
-    def _lines_holding(self, focus: Focus) -> dict[int, list[int]]:
-        """By block."""
+    def _lines_holding(self, focus: Focus) -> dict[int, range]:
+        """By block, from the first such line to the last."""
         if focus in self._holding:
             return self._holding[focus]
-        blocks = enumerate(self.scene.graph.blocks if focus else ())
-        found = ((n, focus.among(block.lines)) for n, block in blocks)
-        return {block: lines for block, lines in found if lines}
+        found = {}
+        for index, block in enumerate(self.scene.graph.blocks if focus else ()):
+            if (first := focus.first_among(block.lines)) is not None:
+                after_last = focus.first_among(reversed(block.lines)) or 0
+                found[index] = range(first, len(block.lines) - after_last)
+        return found
 
-    def _span(self, block: int, lines: list[int]) -> QRectF:
+    def _span(self, block: int, lines: range) -> QRectF:
         left, top, right, _ = self.scene.layout.blocks[block]
-        start, end = line_top(lines[0]), line_top(lines[-1] + 1)
+        start, end = line_top(lines.start), line_top(lines.stop)
         return QRectF(left, top + start, right - left, end - start)
 
     def _paint_loops(self, painter: QPainter, look: Look, area: Rect) -> None:

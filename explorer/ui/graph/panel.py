@@ -190,7 +190,7 @@ class GraphPanel(QWidget):
         if self.kind.is_slice and focus.values:
             self.set_kind(self.kind)
         elif self._folds:
-            holding = (block for block in self._whole.blocks if focus.among(block.lines))
+            holding = (b for b in self._whole.blocks if focus.first_among(b.lines) is not None)
             if block := next(holding, None):
                 self._set_folds(self._folds - keys_hiding(self._whole, block))
                 self._reveal_selection()

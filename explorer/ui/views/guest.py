@@ -42,8 +42,11 @@ class GuestPanel(CodePanel):
             self.view.set_rows(
                 len(lines) and len(lines) + 1, columns, "The file holds no guest code."
             )
-        lit = (line_index(listing, address) for address in self.document.lit.addresses)
-        self.view.ruler.mark((row for row in lit if row is not None), self.view.count)
+        lit = self.document.lit.addresses
+        self.view.ruler.mark(
+            len(listing.lines) if lit else 0,
+            lambda rows: any(listing.lines[row].address in lit for row in rows),
+        )
         self.view.viewport().update()
 
     def find_selection(self, frame: Frame) -> int | None:

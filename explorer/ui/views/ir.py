@@ -223,7 +223,11 @@ class IrPanel(CodePanel):
         lines = self._frame.translation.listing.lines
         gutter = len(f"{lines[-1].address:04x}") if lines else 4
         self.view.set_rows(len(self._folding), Columns(self._titles(), gutter))
-        self.view.ruler.mark(map(self._folding.row_of, self._lit), self.view.count)
+        self.view.ruler.mark(self.view.count if self._lit else 0, self._any_lit)
+
+    def _any_lit(self, rows: range) -> bool:
+        first, last = self._folding.span_at(rows[0]), self._folding.span_at(rows[-1])
+        return not self._lit.isdisjoint(range(first.lines.start, last.lines.stop))
 
     def _titles(self) -> tuple[str, ...]:
         frame = self._frame

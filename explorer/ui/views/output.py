@@ -76,8 +76,10 @@ class OutputPanel(CodePanel):
 
     def _mark_lit(self) -> None:
         lit, lines = self.document.lit.values, self.output.lines
-        rows = (n for n, line in enumerate(lines if lit else ()) if not lit.isdisjoint(line.values))
-        self.view.ruler.mark(rows, len(lines))
+        self.view.ruler.mark(
+            len(lines) if lit else 0,
+            lambda rows: not all(lit.isdisjoint(lines[row].values) for row in rows),
+        )
 
     def _forget(self) -> None:
         self.document.jobs.cancel(self._form)

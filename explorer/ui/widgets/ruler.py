@@ -1,6 +1,7 @@
 """A scroll bar that shows where the lit rows are."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
+from itertools import pairwise
 
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QScrollBar
@@ -16,8 +17,10 @@ class Ruler(QScrollBar):
         self.ticks: set[float] = set()
         """From 0 at the top to 1."""
 
-    def mark(self, rows: Iterable[int], count: int) -> None:
-        self.ticks = {row * _PLACES // count / _PLACES for row in rows}
+    def mark(self, count: int, any_lit: Callable[[range], bool]) -> None:
+        """Asks about stretches of rows, so the cost does not grow with how many are lit."""
+        edges = sorted({count * place // _PLACES for place in range(_PLACES + 1)})
+        self.ticks = {first / count for first, end in pairwise(edges) if any_lit(range(first, end))}
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:

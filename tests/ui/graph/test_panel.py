@@ -202,6 +202,19 @@ def test_a_panned_frame_is_what_a_fresh_one_would_be(user):
     assert max(differences) < 32
 
 
+def test_the_minimap_shows_what_is_lit(user, qtbot):
+    def picture():
+        user.view.minimap.repaint()
+        qtbot.waitUntil(lambda: not user.view.minimap.busy)
+        return user.view.minimap.grab().toImage()
+
+    plain, lines = picture(), user.view.scene.graph.blocks[0].lines
+    user.panel.set_lit(Focus(frozenset(line.value for line in lines)))
+    assert picture() != plain
+    user.panel.set_lit(Focus())
+    assert picture() == plain
+
+
 def test_the_minimap_moves_the_view_and_hides_when_all_is_shown(user, qtbot):
     minimap = user.view.minimap
     qtbot.mouseClick(minimap, LEFT, pos=QPoint(minimap.width() // 2, minimap.height() - 4))
