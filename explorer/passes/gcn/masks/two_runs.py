@@ -269,8 +269,7 @@ class TwoRuns:
 
     @cached_property
     def _written(self) -> set[object]:
-        insts = self.program.definitions.values()
-        return {self._buffer(inst) for inst in insts if inst.op in _BUFFER_WRITES}
+        return {self._buffer(inst) for inst in self.program.having(_BUFFER_WRITES)}
 
     def _impure(self, lane: Lane, inst: Inst, apart: bool) -> None:
         lanes = self.lanes
