@@ -56,6 +56,7 @@ class Docks(QMainWindow):
             self.restore(state)
         if panel is not None:
             self._unenlarged = self.save()
+            self.docks[panel].setFloating(False)
             kept = [self.docks[panel], *self.tabifiedDockWidgets(self.docks[panel])]
             for dock in self.docks.values():
                 if dock not in kept:
@@ -74,8 +75,8 @@ class Docks(QMainWindow):
         bench, docks = self._bench, self.docks
         self._wide, self._unenlarged = width >= WIDE, None
         for dock in docks.values():
+            dock.setFloating(False)  # Qt ignores this for a dock that has been removed.
             self.removeDockWidget(dock)
-            dock.setFloating(False)
         shaders, passes, flow, inspector = (docks[panel] for panel in bench.single)
         code, tables = docks[bench.ir], docks[bench.descriptors]
         self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, shaders)
@@ -119,6 +120,7 @@ class Docks(QMainWindow):
         panel.retitled.connect(dock.setWindowTitle)
         panel.wanted.connect(partial(self.bring_up, panel))
         dock.visibilityChanged.connect(panel.set_on_screen)
+        dock.topLevelChanged.connect(partial(_outline, dock))
         for signal in (dock.visibilityChanged, dock.topLevelChanged, dock.dockLocationChanged):
             signal.connect(lambda _: self._tidy.start())
         return dock
@@ -133,3 +135,8 @@ class Docks(QMainWindow):
         for bar in self.findChildren(QTabBar):
             bar.setElideMode(Qt.TextElideMode.ElideNone)
             bar.setUsesScrollButtons(True)
+
+
+def _outline(dock: QDockWidget, floating: bool) -> None:
+    """With a title bar of our own Qt draws no frame, and the panel melts into those behind it."""
+    dock.setAttribute(Qt.WidgetAttribute.WA_StyledBackground, floating)

@@ -28,6 +28,7 @@ QToolButton:checked, QToolButton:pressed { background: $selection }
 QToolButton::menu-indicator { image: none }
 QMainWindow::separator { background: $window; width: 4px; height: 4px }
 QMainWindow::separator:hover { background: $accent }
+QDockWidget { border: 1px solid $muted }
 QLineEdit {
     background: $surface; border: 1px solid $border; border-radius: 3px; padding: 2px 3px
 }

@@ -54,6 +54,38 @@ def test_a_panel_is_enlarged_until_another_is_wanted(user):
     assert shown(user) == usual
 
 
+def floating(user):
+    return [panel.title for panel in user.bench.panels if panel.window() is not user.window]
+
+
+def test_resetting_the_layout_takes_floating_panels_back(user):
+    usual = shown(user)
+    for panel in (user.bench.flow, user.bench.guest):
+        user.window.docks.docks[panel].setFloating(True)
+    assert floating(user) == ["Graph", "Guest"]
+    user.do("Reset Layout")
+    assert (floating(user), shown(user)) == ([], usual)
+
+
+def test_a_floating_panel_is_enlarged_in_the_window_and_then_floats_again(user):
+    user.window.docks.docks[user.bench.flow].setFloating(True)
+    user.window.docks.enlarge(user.bench.flow)
+    user.settle()
+    assert (floating(user), shown(user)) == ([], ["Graph"]) and user.bench.flow.width() > 1300
+    user.do("Enlarge or Restore Panel")
+    assert floating(user) == ["Graph"] and "IR" in shown(user)
+
+
+def test_only_a_floating_panel_has_an_outline(user):
+    dock = user.window.docks.docks[user.bench.flow]
+    corners = []
+    for afloat in (True, False):
+        dock.setFloating(afloat)
+        user.settle()
+        corners.append(dock.grab().toImage().pixelColor(0, 0).name())
+    assert corners == [LIGHT.muted, LIGHT.window]
+
+
 def test_it_fits_a_small_screen(user):
     assert user.window.size().toTuple() == (1366, 768)
     assert user.window.minimumSizeHint().width() < 1024
