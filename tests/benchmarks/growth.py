@@ -4,6 +4,7 @@
 """
 
 import gc
+import itertools
 import json
 import statistics
 import sys
@@ -91,13 +92,19 @@ def peak_memory(shader):
 def growth(isa, axis):
     """One large shader is timed against ten small ones, so that noise meets both for as long.
 
-    No shader follows one with the same code, so none is served from a cache.
+    The front ends keep the last few that they decoded, so each is padded to a length of its own.
     """
-    size = SIZES[axis]
-    small = [shader_of(isa, axis, size + change) for change in (-1, 1)]
-    large = shader_of(isa, axis, 10 * size)
-    ratios = [10 * seconds([large]) / seconds(small * 5) for _ in range(ROUNDS)]
-    memory = 2 * peak_memory(large) / sum(map(peak_memory, small))
+    small, large = (shader_of(isa, axis, times * SIZES[axis]) for times in (1, 10))
+    paddings = itertools.count(8, 8)
+
+    def unseen(shader):
+        return shader._replace(code=shader.code + bytes(next(paddings)))
+
+    ratios = [
+        10 * seconds([unseen(large)]) / seconds([unseen(small) for _ in range(10)])
+        for _ in range(ROUNDS)
+    ]
+    memory = peak_memory(unseen(large)) / peak_memory(unseen(small))
     return {"time": statistics.median(ratios), "memory": memory}
 
 
