@@ -3,23 +3,24 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 _MARKUP = re.compile(r"[\\`*<>|\[\]&~]|(?<!\w)_|_(?!\w)")
 _FORMULA = re.compile(r"[=@\t\r]|[-+](?![\d,.]+$)")
 
 
-def as_markdown(records: Iterable[Sequence[str]]) -> str:
-    titles, *rows = (
-        [" ".join(_MARKUP.sub(r"\\\g<0>", cell).split()) for cell in record] for record in records
-    )
-    return "".join(f"| {' | '.join(row)} |\n" for row in (titles, ["---"] * len(titles), *rows))
+def markdown_lines(records: Iterable[Sequence[str]]) -> Iterator[str]:
+    for index, record in enumerate(records):
+        cells = (" ".join(_MARKUP.sub(r"\\\g<0>", cell).split()) for cell in record)
+        yield f"| {' | '.join(cells)} |\n"
+        if index == 0:
+            yield "| --- " * len(record) + "|\n"
 
 
-def as_csv(records: Iterable[Sequence[str]]) -> str:
+def csv_lines(records: Iterable[Sequence[str]]) -> Iterator[str]:
     """A cell that a spreadsheet would run as a formula gets an apostrophe in front."""
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(
-        [f"'{cell}" if _FORMULA.match(cell) else cell for cell in record] for record in records
-    )
-    return text.getvalue()
+    for record in records:
+        line = io.StringIO()
+        cells = (f"'{cell}" if _FORMULA.match(cell) else cell for cell in record)
+        csv.writer(line, lineterminator="\n").writerow(cells)
+        yield line.getvalue()

@@ -104,6 +104,7 @@ class Status(QStatusBar):
         for widget in (self.doing, self.progress, self.cancel, self.about):
             self.addPermanentWidget(widget)
         self.setFixedHeight(self.sizeHint().height())
+        self.setMinimumWidth(1)  # or a long file name would widen the window
         self._poll = QTimer(self, interval=_PROGRESS_INTERVAL_MS)
         self._poll.timeout.connect(self._show_progress)
         self._show_progress()

@@ -210,8 +210,8 @@ class Document(QObject):
             current = experiment.current()
             if replaced:
                 current = current.rebased(replaced)
-            timeline = Timeline(current.translate(partial(self.preview, job) if is_first else None))
-            finalize(timeline.translation, let_go, *timeline.parts)
+            preview = partial(self.preview, job) if is_first else None
+            timeline = timeline_of(current.translate(preview))
             _ = timeline.translation.listing
             index = choose(timeline)
             timeline.reach(index, job.progress)
@@ -345,6 +345,13 @@ class Document(QObject):
     def set_breakpoints(self, breakpoints: Breakpoints) -> None:
         self.breakpoints = breakpoints
         self.annotated.emit()
+
+
+def timeline_of(translation: Translation) -> Timeline:
+    """One that is freed in parts, once nothing shows it."""
+    timeline = Timeline(translation)
+    finalize(translation, let_go, *timeline.parts)
+    return timeline
 
 
 def _frame(

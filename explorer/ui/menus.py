@@ -84,11 +84,11 @@ def _file(window: "Window") -> Menu:
 
 
 def _edit(window: "Window") -> Menu:
-    navigation, sharing, results = window.navigation, window.sharing, window.bench.results
+    navigation, copying, results = window.navigation, window.copying, window.bench.results
     return (
-        Command("Copy", "Ctrl+C", sharing.copy, always=True),
-        Command("Copy Table as Markdown", "Ctrl+Shift+C", sharing.copy_markdown, always=True),
-        Command("Copy Table as CSV", "Ctrl+Shift+V", sharing.copy_csv, always=True),
+        Command("Copy", "Ctrl+C", copying.copy, always=True),
+        Command("Copy Table as Markdown", "Ctrl+Shift+C", copying.copy_markdown, always=True),
+        Command("Copy Table as CSV", "Ctrl+Shift+V", copying.copy_csv, always=True),
         None,
         Command("Search", "/ Ctrl+F", window.start_search),
         Command("Next Match", "F3", partial(results.move_on, 1)),

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, QTimer
+from PySide6.QtCore import QByteArray, QSettings, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QShowEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QVBoxLayout, QWidget
 
@@ -18,6 +17,7 @@ from explorer.ui.actions import Actions
 from explorer.ui.bars import Status, Tools
 from explorer.ui.commands.batches import Batches
 from explorer.ui.commands.comparing import Comparing
+from explorer.ui.commands.copying import Copying
 from explorer.ui.commands.experiments import Experiments
 from explorer.ui.commands.failures import Failures
 from explorer.ui.commands.navigation import Navigation
@@ -29,6 +29,7 @@ from explorer.ui.commands.workspaces import Workspaces
 from explorer.ui.dialogs.keys import show_keys
 from explorer.ui.docks import Docks
 from explorer.ui.jobs import explanation
+from explorer.ui.stages import Stages
 from explorer.ui.style import SHEET, restyle
 from explorer.ui.views.panel import TablePanel
 from explorer.ui.workbench import Workbench
@@ -47,7 +48,7 @@ class Window(QMainWindow):
         self.setAcceptDrops(True)
         self._settings = home and QSettings(str(home / "window.ini"), QSettings.Format.IniFormat)
         self._laid_out = False
-        self._recolouring: Iterator[None] = iter(())
+        self._recolouring = Stages(self)
         QApplication.setStyle("Fusion")  # The one that follows a palette on every platform.
         # A look that comes before the widgets is not applied to each of them twice.
         theme.apply(PALETTES.get(str(self._remembered("theme"))) or theme.preferred())
@@ -59,6 +60,7 @@ class Window(QMainWindow):
         self.comparing = Comparing(bench)
         self.experiments = Experiments(bench)
         self.running = Running(bench)
+        self.copying = Copying(bench)
         self.sharing = Sharing(bench)
         self.opening = Opening(bench, self.comparing)
         self.batches = Batches(bench, self.opening)
@@ -79,7 +81,8 @@ class Window(QMainWindow):
         """Whether anything on screen is still to change."""
         working = self.bench.document.jobs.running.keys() - {"align"}
         graph = self.bench.flow.graph
-        return bool(working) or graph.busy or graph.view.minimap.busy or not self.updatesEnabled()
+        parts = graph, graph.view.minimap, self._recolouring, self.copying.stages
+        return bool(working) or any(part.busy for part in parts)
 
     @property
     def preparing(self) -> bool:
@@ -116,23 +119,17 @@ class Window(QMainWindow):
 
     def set_dark(self, dark: bool) -> None:
         theme.apply(DARK if dark else LIGHT)
-        self._recolouring = self._recolour()
-        self._recolour_further()
+        self._recolouring.run(self._recolour())
         if self._settings:
             self._settings.setValue("theme", theme.current().name)
 
     def _recolour(self) -> Iterator[None]:
-        """Each step takes a turn of the event loop, as together they would stall it."""
         self.setUpdatesEnabled(False)
         yield from restyle(self)
         yield
         self.tools.draw_icons()
         yield
         self.setUpdatesEnabled(True)
-
-    def _recolour_further(self) -> None:
-        for _ in islice(self._recolouring, 1):
-            QTimer.singleShot(1, self, self._recolour_further)
 
     def toggle_enlarged(self) -> None:
         self.docks.enlarge(None if self.docks.enlarged else self.bench.focused or self.bench.flow)

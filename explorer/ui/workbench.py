@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
+from PySide6.QtWidgets import QFileDialog, QWidget
 
 from explorer.resources import SAMPLES
 from explorer.ui.dialogs.files import ask_new_file
@@ -71,10 +71,6 @@ class Workbench:
 
     def say(self, message: str) -> None:
         self.document.said.emit(message)
-
-    def copy(self, text: str, what: str) -> None:
-        QApplication.clipboard().setText(text)
-        self.say(f"Copied {what}.")
 
     def ask_file(self, title: str, kinds: str = "") -> Path | None:
         name, _ = QFileDialog.getOpenFileName(self.window, title, str(self.folder), kinds)

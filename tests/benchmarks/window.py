@@ -23,7 +23,7 @@ from statistics import mean
 SIZE = (1600, 900)
 FRAMES = 60
 IDLE_SECONDS = 5
-WHILE_TRANSLATING = ("Dark Theme", "Step Back", "Guest Panel", "Step", "IR Panel", "Dark Theme")
+WHILE_BUSY = ("Dark Theme", "Step Back", "Guest Panel", "Step", "IR Panel", "Dark Theme")
 HURRIED_SECONDS = 0.15
 STARTED = "WINDOW_BENCHMARK_STARTED"
 
@@ -113,6 +113,9 @@ def actions(window):
     yield from do("Drop Pipeline and IR Edits", "Run")
     document.go_to(Position(2))
     yield "step"
+    yield from do("Rewrites Panel", "Copy Table as Markdown", "IR Panel", "Fold Unchanged Lines")
+    yield from do("Copy", "Fold Unchanged Lines", "Swap Guest and IR", "Swap Guest and IR")
+    yield from do("Compare with the Usual Pipeline", "End Comparison", "Reset Layout")
 
 
 def measure_shader(shader, state):
@@ -160,15 +163,17 @@ def measure_shader(shader, state):
         pulse.wait_until(settled)  # Another turn of the loop, for what is still to be painted.
         assert not bench.banner.is_error, bench.banner.label.text()
 
-    pulse.doing = "reload"
-    window.opening.reload()
-    pulse.wait_until(lambda: "ahead" in document.jobs.running)
-    for command in WHILE_TRANSLATING:
-        assert not settled()
-        pulse.doing, end = f"{command}, while translating", time.monotonic() + HURRIED_SECONDS
-        window.commands[command].trigger()
-        pulse.wait_until(lambda end=end: time.monotonic() > end)
-    pulse.wait_until(settled)
+    for slow, job in (("Reload", "ahead"), ("Check Passes", "check")):
+        pulse.doing = slow
+        window.commands[slow].trigger()
+        pulse.wait_until(lambda job=job: job in document.jobs.running)
+        for command in WHILE_BUSY:
+            assert not settled()
+            pulse.doing, end = f"{command}, during {slow}", time.monotonic() + HURRIED_SECONDS
+            window.commands[command].trigger()
+            pulse.wait_until(lambda end=end: time.monotonic() > end)
+        pulse.doing = slow
+        pulse.wait_until(settled)
     pulse.doing = "open another"
     window.open([str(FIRST_SAMPLE)])
     pulse.wait_until(settled)

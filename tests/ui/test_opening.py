@@ -169,3 +169,20 @@ def test_marks_and_changes_are_there_on_returning_to_a_shader(user, shader):
     user.click_row(user.bench.shaders, "material.dksh")
     assert [row[1] for row in user.rows(user.bench.bookmarks)] == ["%19"]
     assert user.step == "textures"
+
+
+def test_the_list_scrolls_to_the_shader_that_is_opened(new_user):
+    user = new_user()
+    user.open()
+    table = user.bench.shaders.table
+    assert table.current.name == user.shader and table.verticalScrollBar().maximum() > 0
+    assert table.viewport().rect().contains(table.visualRect(table.currentIndex()).center())
+
+
+def test_a_long_name_does_not_widen_the_window(new_user, shader, tmp_path):
+    state = tmp_path / f"{'w' * 200}.json"
+    state.write_text("{}")
+    user = new_user()
+    user.open(shader)
+    user.do("Load State…", state)
+    assert state.name in user.window.status.about.text() and user.window.width() == 1366

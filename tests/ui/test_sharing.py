@@ -6,6 +6,8 @@ from PySide6.QtGui import QTextDocument
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLabel
 
+from explorer.ui.commands import copying
+
 MARKUP = "<b>x&amp;<img src=a>"
 
 
@@ -65,6 +67,23 @@ def test_lines_and_tables_are_copied(user):
     user.do("Passes Panel")
     user.do("Copy Table as CSV")
     assert list(csv.reader(copied().splitlines()))[2][1:3] == ["lift", "30"]
+
+
+def test_a_copy_in_stages_is_whole_or_is_not_made(user, monkeypatch):
+    monkeypatch.setattr(copying, "LINES_AT_ONCE", 2)
+    rows = user.rows(user.bench.passes)
+    user.do("Passes Panel")
+    user.do("Copy Table as CSV")
+    assert [record[1] for record in csv.reader(copied().splitlines())][1:] == [r[1] for r in rows]
+
+    user.do("IR Panel")
+    before = copied()
+    user.window.copying.copy()
+    user.window.commands["Fold Unchanged Lines"].trigger()
+    user.settle()
+    assert copied() == before and "Nothing was copied" in user.window.status.currentMessage()
+    user.do("Copy")
+    assert len(copied().splitlines()) == len(user.lines(user.bench.ir)) > 20
 
 
 def test_a_users_text_stays_text(user, tmp_path):

@@ -3,9 +3,8 @@
 from pathlib import Path
 
 from explorer.engine.experiment import Experiment
-from explorer.engine.timeline import Timeline
 from explorer.ui.dialogs.choices import Setting, ask_settings
-from explorer.ui.document import Baseline
+from explorer.ui.document import Baseline, timeline_of
 from explorer.ui.jobs import Job
 from explorer.ui.workbench import Workbench
 
@@ -65,7 +64,7 @@ class Comparing:
         name = self._document.shown.step.name
 
         def work(job: Job) -> Baseline:
-            timeline = Timeline(experiment.current().translate())
+            timeline = timeline_of(experiment.current().translate())
             index = timeline.index_of(name)
             step = timeline.reach(timeline.last if index is None else index, job.progress).step
             return Baseline(f"{title} after {step.name}", step.program, timeline)

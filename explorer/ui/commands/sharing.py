@@ -1,19 +1,16 @@
-"""Exports, the report, reduction, and the clipboard."""
+"""What is passed on to others: exports, the report and a reduced shader."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from explorer.engine.table_text import as_csv, as_markdown
 from explorer.engine.translation import Translation
 from explorer.files import write_atomically
 from explorer.guest.state_file import state_to_json
 from explorer.ir.text.printer import format_program
 from explorer.ui.dialogs.text import TextForm
 from explorer.ui.jobs import Job
-from explorer.ui.views.panel import TablePanel
-from explorer.ui.widgets.plain import counted
 from explorer.ui.workbench import Workbench
 
 if TYPE_CHECKING:
@@ -73,30 +70,6 @@ class Sharing:
         form = TextForm(self._bench.window, "Reduced Shader", hint, reduction.text, "ir", save)
         form.rename_ok("Save…")
         form.open()
-
-    def copy(self) -> None:
-        """The chosen lines of a code view, the inspector's text, or a table's current row."""
-        bench, panel = self._bench, self._bench.focused
-        if text := panel.chosen_text() if panel else "":
-            bench.copy(text, counted(text.count("\n") or 1, "line"))
-        else:
-            bench.say("There is nothing to copy here.")
-
-    def copy_markdown(self) -> None:
-        self._copy_table(as_markdown, "Markdown")
-
-    def copy_csv(self) -> None:
-        self._copy_table(as_csv, "CSV")
-
-    def _copy_table(self, as_text: Callable[[Iterable[Sequence[str]]], str], name: str) -> None:
-        """That of the focused panel, or else the one on top of the tables."""
-        bench = self._bench
-        candidates = (bench.focused, *(each for each in bench.tables if each.on_screen))
-        panel = next((each for each in candidates if isinstance(each, TablePanel)), None)
-        if panel is None:
-            bench.say("No table is shown.")
-        else:
-            bench.copy(as_text(panel.table.records()), f"{panel.title} as {name}")
 
     def _write_finished(self, path: Path, content: Callable[[Translation], bytes]) -> None:
         timeline = self._document.shown.timeline

@@ -97,9 +97,6 @@ class CodePanel(Panel):
     def row(self, index: int) -> CodeRow:
         raise NotImplementedError
 
-    def chosen_text(self) -> str:
-        return self.view.chosen_text()
-
     def pick(self, index: int, column: int) -> None:
         """Select what a row shows."""
 

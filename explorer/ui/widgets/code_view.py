@@ -1,7 +1,7 @@
 """Monospaced rows in one or two columns. Only the visible rows are ever asked for."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from PySide6.QtCore import QEvent, QPoint, Qt, Signal
 from PySide6.QtGui import (
@@ -40,6 +40,8 @@ class CodeView(QAbstractScrollArea):
         self.code = CodePainter()
         self.columns = Columns(("",))
         self.count = 0
+        self.fillings = 0
+        """How often the rows have been replaced."""
         self.message = ""
         self.cursor_row: int | None = None
         self.word = ""
@@ -50,6 +52,7 @@ class CodeView(QAbstractScrollArea):
     def set_rows(self, count: int, columns: Columns, message: str = "") -> None:
         """`message` is shown when there are no rows."""
         self.count, self.columns, self.message = count, columns, message
+        self.fillings += 1
         self.cursor_row = self._range_from = None
         self._widest = 0
         self._set_ranges()
@@ -77,12 +80,10 @@ class CodeView(QAbstractScrollArea):
         y = self.code.header_height + (index - self.top + 0.5) * self.code.row_height
         return QPoint(round(x), round(y))
 
-    def text(self, rows: range | None = None) -> str:
-        shown = map(self.row, range(self.count) if rows is None else rows)
-        return "".join(f"{row.plain_text()}\n" for row in shown)
-
-    def chosen_text(self) -> str:
-        return self.text(self._chosen_rows() or None)
+    def chosen_lines(self) -> Iterator[str]:
+        """All of them, if none is chosen."""
+        for index in self._chosen_rows() or range(self.count):
+            yield f"{self.row(index).plain_text()}\n"
 
     def _chosen_rows(self) -> range:
         if self.cursor_row is None:

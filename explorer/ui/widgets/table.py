@@ -78,6 +78,8 @@ class Table(QTableView, Generic[Item]):
     ) -> None:
         super().__init__()
         self.items: Sequence[Item] = ()
+        self.fillings = 0
+        """How often the items have been replaced."""
         self.message = ""
         self._chosen = chosen
         self._padding = padding
@@ -109,6 +111,7 @@ class Table(QTableView, Generic[Item]):
         """`message` is shown when there are none. The scroll position is kept."""
         self.mark(None)
         self.items, self.message = items, message
+        self.fillings += 1
         self._model.cells.cache_clear()
         self._model.setRowCount(len(items))
         self.updateGeometries()
@@ -120,9 +123,11 @@ class Table(QTableView, Generic[Item]):
         if row is None:
             self.selectionModel().clear()
         else:
-            self.setAutoScroll(scroll)
+            self.setAutoScroll(False)
             self.setCurrentIndex(self._model.index(row, 0))
             self.setAutoScroll(True)
+            if scroll:
+                self.scrollTo(self.currentIndex())
 
     def choose(self, row: int) -> None:
         self.mark(row)
