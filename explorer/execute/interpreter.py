@@ -29,7 +29,7 @@ class Options(NamedTuple):
     """Run lanes in another order that is as right, to show the results that depend on it."""
     handlers: Mapping[Op, Handler] = HANDLERS
     """An entry for an opcode that has a meaning takes that meaning's place."""
-    observer: Callable[[Machine, Sequence[Inst]], None] | None = None
+    observer: Callable[[Machine, Sequence[Inst]], object] | None = None
     """Called after each straight run of instructions, while its lanes are still the active ones."""
     memo: Memo | None = None
     """To share between runs of like programs on the same inputs."""

@@ -75,7 +75,8 @@ class Docks(QMainWindow):
         bench, docks = self._bench, self.docks
         self._wide, self._unenlarged = width >= WIDE, None
         for dock in docks.values():
-            dock.setFloating(False)  # Qt ignores this for a dock that has been removed.
+            if dock.isFloating():
+                dock.setFloating(False)  # Qt ignores this for a dock that has been removed.
             self.removeDockWidget(dock)
         shaders, passes, flow, inspector = (docks[panel] for panel in bench.single)
         code, tables = docks[bench.ir], docks[bench.descriptors]

@@ -8,7 +8,7 @@ import time
 from enum import IntEnum
 from threading import Condition
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QEvent, QObject, QTimer, Signal
 
 # A turn lapses, as its holder may be waiting for another process or looping in a plugin.
 PAINTING_SECONDS = 0.1
@@ -107,3 +107,9 @@ class PaintingTurn(QObject):
         """Any thread may call this."""
         self._turn.begin()
         self._claimed.emit()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """On a window, it claims the turn whenever that is about to be painted."""
+        if event.type() == QEvent.Type.UpdateRequest:
+            self.claim()
+        return False

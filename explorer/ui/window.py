@@ -31,6 +31,7 @@ from explorer.ui.docks import Docks
 from explorer.ui.jobs import explanation
 from explorer.ui.stages import Stages
 from explorer.ui.style import SHEET, restyle
+from explorer.ui.turns import PaintingTurn
 from explorer.ui.views.panel import TablePanel
 from explorer.ui.workbench import Workbench
 
@@ -49,6 +50,7 @@ class Window(QMainWindow):
         self._settings = home and QSettings(str(home / "window.ini"), QSettings.Format.IniFormat)
         self._laid_out = False
         self._recolouring = Stages(self)
+        self.installEventFilter(PaintingTurn(self))
         QApplication.setStyle("Fusion")  # The one that follows a palette on every platform.
         # A look that comes before the widgets is not applied to each of them twice.
         theme.apply(PALETTES.get(str(self._remembered("theme"))) or theme.preferred())

@@ -1,6 +1,7 @@
 from threading import Event, Thread
 
 import pytest
+from PySide6.QtWidgets import QWidget
 
 from explorer.ui import turns
 from explorer.ui.turns import PaintingTurn, Turn, Urgency
@@ -94,3 +95,21 @@ def test_nothing_begins_until_the_ui_thread_has_handled_its_events(qapp, qtbot):
     Thread(target=run, daemon=True).start()
     assert not ran.wait(0.05)
     qtbot.waitUntil(ran.is_set, timeout=PATIENCE_MS)
+
+
+def test_a_window_that_is_painted_holds_the_turn(qtbot):
+    holders = []
+
+    class Painted(QWidget):
+        def paintEvent(self, event):
+            holders.append([turn.urgency for turn in turns._begun])
+
+    window = Painted()
+    qtbot.addWidget(window)
+    window.installEventFilter(PaintingTurn(window))
+    window.show()
+    qtbot.waitUntil(lambda: bool(holders) and not turns._begun, timeout=PATIENCE_MS)
+    holders.clear()
+    window.update()
+    qtbot.waitUntil(lambda: bool(holders), timeout=PATIENCE_MS)
+    assert holders == [[Urgency.PAINTING]]

@@ -43,6 +43,8 @@ def check(
     for done, step in enumerate(steps, 1):
         poll = partial(progress, done, total)
         poll()
+        for trial in tried:
+            trial.poll = poll
         if step.failure:
             verdicts.append(PassVerdict(step.name, "unknown", "the pass failed and was skipped"))
         elif _behaves_alike(worlds[0].program, step.program):
@@ -94,7 +96,7 @@ def _choose(
     poor: list[tuple[Trial, World]] = []
     for wary in (False,) if is_runnable(translation) else (False, True):
         for trial in islice(trials(translation, seed, wary), 0 if good else _ATTEMPTS * tries):
-            poll()
+            trial.poll = poll
             world = trial.run(program)
             if not has_results(world) or world.stopped or world.erratic or trial.flaw:
                 poor.append((trial, world))

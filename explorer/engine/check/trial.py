@@ -1,6 +1,6 @@
 """Judges two programs on one set of inputs."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import product
 from typing import NamedTuple
 
@@ -54,21 +54,24 @@ class Trial:
         self, state: State, code: bytes = b"", limit: int = STEP_LIMIT, flaw: str | None = None
     ) -> None:
         self.state, self.code, self.limit, self.flaw = state, code, limit, flaw
+        self.poll: Callable[[], object] = lambda: None
+        """Called after each block of a run, which it may hold up or end by raising."""
         self._memo: Memo = {}
         self._inexact: dict[World, Words] = {}
 
     def run(self, program: Program, like: World | None = None) -> World:
         """`like` is a run of an equivalent program, which tells how long this one may take."""
-        return interpret(
-            program, self.state, self.code, Options(self._limit(like), memo=self._memo)
-        )
+        return self._interpret(program, Options(self._limit(like), memo=self._memo))
 
     def rerun(
         self, world: World, handlers: Mapping[Op, Handler] = HANDLERS, backwards: bool = False
     ) -> World:
         """The same program in another way, to see which of its results hold."""
-        options = Options(self._limit(world), backwards, handlers)
-        return interpret(world.program, self.state, self.code, options)
+        return self._interpret(world.program, Options(self._limit(world), backwards, handlers))
+
+    def _interpret(self, program: Program, options: Options) -> World:
+        options = options._replace(observer=lambda *_: self.poll())
+        return interpret(program, self.state, self.code, options)
 
     def _limit(self, like: World | None) -> int:
         if like is None:
@@ -122,7 +125,7 @@ class Trial:
     ) -> Symptom | None:
         """How a program that is part of the way to a faulty one has that fault already."""
         limit = self._limit(before) if finding.words else 3 * before.executed + _BRIEF_LIMIT
-        after = interpret(program, self.state, self.code, Options(limit, memo=self._memo))
+        after = self._interpret(program, Options(limit, memo=self._memo))
         if after.stopped:
             return Symptom(f"it no longer finishes: {after.stopped.message}")
         words = self._differing(before, after, tolerance)

@@ -202,3 +202,11 @@ def test_progress_is_told_and_can_cancel():
 
     with pytest.raises(Cancelled):
         check(with_pass(shader(""), replacing(ops.NOT, Const(0))), progress, drivers=False)
+
+
+def test_progress_is_told_at_each_round_of_a_loop_so_a_long_run_can_be_cancelled():
+    told = []
+    state = State(memory=(Region(RESULTS, bytes(16)),))
+    translation = with_pass(shader(COUNTING.format(100)), turning(ops.INE, ops.ILT), state)
+    check(translation, lambda done, total: told.append(done), drivers=False)
+    assert told.count(0) >= 100 and told.count(1) >= 100
