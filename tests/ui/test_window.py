@@ -135,3 +135,10 @@ def test_with_no_display_it_points_to_the_commands(command, monkeypatch):
         monkeypatch.delenv(variable, raising=False)
     status, _, error = command()
     assert status == 2 and "shader-explorer passes FILE" in error
+
+
+def test_the_down_key_enters_a_table_at_its_first_row(user):
+    user.do("Descriptors Panel")
+    QTest.keyClick(user.window.focusWidget(), Qt.Key.Key_Down)
+    user.settle()
+    assert user.bench.inspector.browser.toPlainText().startswith("Descriptor 0:")

@@ -168,6 +168,11 @@ class Table(QTableView, Generic[Item]):
         """Letters are commands here, and Qt's search would put every row into words."""
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        # The focus makes the first row current without showing it, and Qt would go on from there.
+        is_fresh = self.items and not self.selectionModel().hasSelection()
+        if is_fresh and event.key() == Qt.Key.Key_Down:
+            self.choose(0)
+            return
         before = self.currentIndex().row()
         super().keyPressEvent(event)
         row = self.currentIndex().row()
