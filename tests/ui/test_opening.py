@@ -90,12 +90,13 @@ def test_a_file_with_two_readings_offers_both(new_user, tmp_path):
     assert user.document.shown.translation.header.isa == "gcn"
 
 
-def test_a_state_beside_the_shader_is_offered_and_not_taken(new_user, shader, tmp_path):
-    shutil.copy(tmp_path / "state.json", shader.with_suffix(".json"))
+@pytest.mark.parametrize("suffix", [".json", ".state.json"])
+def test_a_state_beside_the_shader_is_offered_and_not_taken(new_user, shader, tmp_path, suffix):
+    shutil.copy(tmp_path / "state.json", shader.with_suffix(suffix))
     user = new_user()
     user.open(shader)
     assert user.rows(user.bench.descriptors)[0][4] == ""
-    user.take("Use material.json")
+    user.take(f"Use material{suffix}")
     assert user.rows(user.bench.descriptors)[0][4] == "0x10000"
 
 

@@ -170,9 +170,9 @@ class Opening:
 
     def _siblings(self, experiment: Experiment) -> _Offers:
         offers: _Offers = {}
-        state = experiment.path.with_suffix(".json")
-        if experiment.path.is_file() and state.is_file() and not experiment.state_file:
-            offers[f"Use {state.name} as State"] = partial(self._use_state, state)
+        for state in map(experiment.path.with_suffix, (".json", ".state.json")):
+            if experiment.path.is_file() and state.is_file() and not experiment.state_file:
+                offers[f"Use {state.name} as State"] = partial(self._use_state, state)
         for sibling in siblings(experiment.location) if experiment.path.suffix == ".bin" else ():
             offers[f"{'Compare with' if sibling.opens else 'Show'} {sibling.kind}"] = partial(
                 self._show_sibling, sibling

@@ -62,7 +62,7 @@ class Sharing:
             if path := self._bench.ask_new_file("Save Reduced IR", {".ir": "IR text"}):
                 self._write(path, lambda job: text.encode())
                 if state := reduction.state:
-                    beside = path.with_name(f"{path.name}.json")
+                    beside = path.with_suffix(".state.json")
                     self._write(beside, lambda job: json.dumps(state_to_json(state)).encode())
 
         sizes = f"{reduction.size_after} of {reduction.size_before} instructions"
