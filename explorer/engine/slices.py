@@ -1,9 +1,10 @@
 """Definitions, uses and slices, in programs with registers as well as in SSA form."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+from explorer.ir.flow import closure
 from explorer.ir.operands import Operand, Register, Value
 from explorer.ir.program import Inst, Program
 
@@ -27,14 +28,14 @@ class DataFlow:
     def backward(self, seeds: Iterable[Inst]) -> list[Inst]:
         """The seeds and everything whose value flows into them."""
         seen: _Seen = set()
-        return _closure(
+        return closure(
             seeds, lambda inst: (d for arg in inst.args for d in self._definitions(inst, arg, seen))
         )
 
     def forward(self, seeds: Iterable[Inst]) -> list[Inst]:
         """The seeds and everything that their values flow into."""
         seen: _Seen = set()
-        return _closure(seeds, lambda inst: self._uses(inst, seen))
+        return closure(seeds, lambda inst: self._uses(inst, seen))
 
     @cached_property
     def _points(self) -> dict[Value, _Point]:
@@ -90,14 +91,3 @@ class DataFlow:
                 fresh = [each for each in neighbours[block] if (register, each, -1) not in seen]
                 seen.update((register, each, -1) for each in fresh)
                 pending += ((each, None) for each in fresh)
-
-
-def _closure(seeds: Iterable[Inst], neighbours: Callable[[Inst], Iterable[Inst]]) -> list[Inst]:
-    found = list(dict.fromkeys(seeds))
-    known = set(found)
-    for inst in found:
-        for neighbour in neighbours(inst):
-            if neighbour not in known:
-                known.add(neighbour)
-                found.append(neighbour)
-    return found

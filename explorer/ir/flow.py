@@ -1,7 +1,22 @@
 """Order, dominance and loops of a flow graph, each computed when first asked for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
+from typing import TypeVar
+
+Node = TypeVar("Node")
+
+
+def closure(seeds: Iterable[Node], neighbours: Callable[[Node], Iterable[Node]]) -> list[Node]:
+    """The seeds and all that they lead to, the nearest first."""
+    found = list(dict.fromkeys(seeds))
+    known = set(found)
+    for node in found:
+        for neighbour in neighbours(node):
+            if neighbour not in known:
+                known.add(neighbour)
+                found.append(neighbour)
+    return found
 
 
 class Flow:

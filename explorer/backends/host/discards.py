@@ -5,13 +5,14 @@ it, it waits for the end of the shader. Either way the lane runs on, and a host 
 a loop that only the discard was to leave would hang.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from explorer.backends.host import interface
 from explorer.backends.host.builder import Body
 from explorer.backends.host.values import Expr, UnsupportedError, Variable
 from explorer.ir import opcodes as ops
+from explorer.ir.flow import closure
 from explorer.ir.op import Effect
 from explorer.ir.program import Block, Inst, Program
 from explorer.ir.types import BOOL, U32, VOID
@@ -26,24 +27,14 @@ _MOST_HELPING_ROUNDS = 4096
 """A lane cannot see whether its quad still lives, since the others may wait beyond the loop."""
 
 
-def _closure(starts: Iterable[int], edges: Mapping[int, Sequence[int]]) -> set[int]:
-    found = set(starts)
-    pending = list(found)
-    while pending:
-        new = set(edges[pending.pop()]) - found
-        found |= new
-        pending += new
-    return found
-
-
 def _loops_after_discards(program: Program) -> dict[int, bool]:
     """The headers that a discarded lane can come to, and whether others may still need it there."""
-    discarding = (inst.block for inst in program if inst.op is ops.DISCARD)
+    discarding = (inst.block for inst in program.having([ops.DISCARD]))
     crossing = (inst.block for inst in program if inst.op.effect is Effect.LANES)
-    needed = _closure(crossing, program.flow.predecessors)
+    needed = set(closure(crossing, program.flow.predecessors.__getitem__))
     return {
         block: block in needed
-        for block in _closure(discarding, program.flow.successors)
+        for block in closure(discarding, program.flow.successors.__getitem__)
         if program.blocks[block].insts[0].op is ops.LOOP_REGION
     }
 
