@@ -14,6 +14,7 @@ def _lowering(
         summary,
         when=lambda host: not getattr(host, lacks),
         approximate=approximate,
+        needs_ssa=True,
     )
 
 

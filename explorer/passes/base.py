@@ -50,10 +50,12 @@ def builtin(
     *,
     when: Callable[[Host], bool] | None = None,
     approximate: bool = False,
+    needs_ssa: bool = False,
 ) -> Pass:
     """A pass whose `module:function` is imported when it first runs."""
     module, _, attribute = function.partition(":")
-    return Pass(name, DeferredFunction(module, attribute), summary, None, when, approximate)
+    run = DeferredFunction(module, attribute)
+    return Pass(name, run, summary, None, when, approximate, needs_ssa=needs_ssa)
 
 
 def in_ssa(editor: Editor) -> bool:

@@ -21,6 +21,7 @@ SIMPLIFY = builtin(
     "simplify",
     "explorer.passes.simplify.driver:simplify",
     "Propagate constants, apply identities, and compute each value once.",
+    needs_ssa=True,
 )
 DEAD_CODE = builtin(
     "dead-code",

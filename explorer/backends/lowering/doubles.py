@@ -6,7 +6,7 @@ from explorer.ir import opcodes as ops
 from explorer.ir.editor import Editor
 from explorer.ir.operands import Operand
 from explorer.ir.types import F64, U64
-from explorer.passes.base import Context, in_ssa
+from explorer.passes.base import Context
 
 _REASON = "the host has no 64-bit floats"
 _SIGN = 0x8000_0000
@@ -16,8 +16,6 @@ _LEAST, _INFINITE, _INFINITE_DOUBLE = 0x0080_0000, 0x7F80_0000, 0x7FF0_0000
 
 
 def narrow_doubles(editor: Editor, context: Context) -> None:
-    if not in_ssa(editor):
-        return
     for inst in editor.walk(ops.PHI, ops.SELECT, ops.COPY):
         if inst.op.result is F64:
             moved = inst.with_args(inst.args)

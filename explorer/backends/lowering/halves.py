@@ -7,7 +7,7 @@ from explorer.ir.op import Op
 from explorer.ir.operands import Operand
 from explorer.ir.program import Inst
 from explorer.ir.types import F16, F32, F64
-from explorer.passes.base import Context, in_ssa
+from explorer.passes.base import Context
 
 _SIGN, _EXPONENT = 0x8000, 0x7C00
 _REASON = "the host has no 16-bit floats"
@@ -15,8 +15,6 @@ _REASON = "the host has no 16-bit floats"
 
 def widen_halves(editor: Editor, context: Context) -> None:
     """Every result is rounded to a half again, so none changes."""
-    if not in_ssa(editor):
-        return
     split_phis(editor, [F16], lambda at, half: [at(ops.PACK_HALVES, half, 0)], ops.LOW_HALF)
     for inst in using(editor, F16):
         if inst.op is not ops.LOW_HALF:

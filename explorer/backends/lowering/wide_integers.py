@@ -9,7 +9,7 @@ from explorer.ir.editor import Editor
 from explorer.ir.op import Op
 from explorer.ir.operands import ONE, UNDEF, ZERO, Const, Operand
 from explorer.ir.types import BOOL, F16, F32, F64, S32, S64, U32, U64, Type
-from explorer.passes.base import Context, in_ssa
+from explorer.passes.base import Context
 
 Pair: TypeAlias = tuple[Operand, Operand]
 """The low word and the high one."""
@@ -19,8 +19,6 @@ _WORD = 2.0**32
 
 
 def split_wide_integers(editor: Editor, context: Context) -> None:
-    if not in_ssa(editor):
-        return
     split_phis(editor, (U64, S64), words_of, ops.PACK64)
     for inst in using(editor, U64, S64):
         rule, at = _RULES.get(inst.op.base), Site(editor, inst)

@@ -13,9 +13,9 @@ _IMAGE_ACCESSES = (
 
 def _gcn(name: str, function: str, summary: str, *needs: Op) -> Pass:
     """Each of them follows values to their definitions, and so runs only on SSA form."""
-    definition = builtin(name, f"explorer.passes.gcn.{function}", summary)
+    definition = builtin(name, f"explorer.passes.gcn.{function}", summary, needs_ssa=True)
     wanted = frozenset(op for family in needs for op in family.variants)
-    return definition._replace(needs_ssa=True, needs=wanted)
+    return definition._replace(needs=wanted)
 
 
 _DIVERGENCE = _gcn(

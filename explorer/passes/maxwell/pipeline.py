@@ -15,6 +15,7 @@ MAXWELL_PASSES: tuple[Pass, ...] = (
         "storage-buffers",
         "explorer.passes.maxwell.storage_buffers:find_storage_buffers",
         "Trace global addresses to constant-buffer records, and access them as buffers.",
+        needs_ssa=True,
     ),
     builtin(
         "global-lowering",
@@ -25,6 +26,7 @@ MAXWELL_PASSES: tuple[Pass, ...] = (
         "textures",
         "explorer.passes.maxwell.textures:find_textures",
         "Trace handles to constant buffers, and fill the texture and image tables.",
+        needs_ssa=True,
     ),
     common.SIMPLIFY,
     common.DEAD_CODE,

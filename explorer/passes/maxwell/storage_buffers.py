@@ -6,7 +6,7 @@ from explorer.ir.editor import Editor
 from explorer.ir.operands import ZERO, Const, Operand
 from explorer.ir.program import Inst
 from explorer.ir.types import U32, U64
-from explorer.passes.base import Context, in_ssa
+from explorer.passes.base import Context
 from explorer.passes.matching import operands_of, summands
 from explorer.passes.maxwell.addresses import (
     GLOBAL_TO_BUFFER,
@@ -29,8 +29,6 @@ _Key = tuple[CbufSource, int]
 
 def find_storage_buffers(editor: Editor, context: Context) -> None:
     """An access whose address has no single base is left for global-lowering."""
-    if not in_ssa(editor):
-        return
     accesses: dict[_Key, list[tuple[Inst, ConstantRead]]] = {}
     first_traces: dict[_Key, AddressTrace] = {}
     traces: dict[tuple[Operand, int], AddressTrace] = {}

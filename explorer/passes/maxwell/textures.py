@@ -13,7 +13,7 @@ from explorer.ir.editor import Editor
 from explorer.ir.operands import ZERO, Operand
 from explorer.ir.program import Inst
 from explorer.ir.types import F32, S32, U32
-from explorer.passes.base import Context, in_ssa
+from explorer.passes.base import Context
 from explorer.passes.matching import operands_of
 from explorer.passes.maxwell.constant_reads import (
     MOST_ENTRIES,
@@ -44,8 +44,6 @@ class _Place(NamedTuple):
 
 def find_textures(editor: Editor, context: Context) -> None:
     """A use whose handle cannot be traced keeps its handle, and gets a failed row."""
-    if not in_ssa(editor):
-        return
     uses = [
         _Use(inst, handle[0], trace_handle(editor, context, inst, handle[0]))
         for inst in editor.walk(*_TEXTURE_USES, *_IMAGE_USES)

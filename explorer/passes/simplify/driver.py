@@ -7,7 +7,7 @@ from explorer.ir.op import OPCODES
 from explorer.ir.operands import Const, Input, Value
 from explorer.ir.program import Inst
 from explorer.ir.types import RESOURCES
-from explorer.passes.base import Context, in_ssa
+from explorer.passes.base import Context
 from explorer.passes.copies import remove_redundant_phis
 from explorer.passes.simplify import bits, choices, flag_words, integers, lanes, wide  # noqa: F401
 from explorer.passes.simplify.rules import RULES, Term
@@ -21,8 +21,6 @@ _REUSABLE = frozenset(
 
 def simplify(editor: Editor, context: Context) -> None:
     """Fold constants, apply the rules and reuse equal values. What this orphans stays."""
-    if not in_ssa(editor):
-        return
     simplifier = _Simplifier(editor)
     phis, pending = [], simplifier.pending
     for inst in editor.walk():
