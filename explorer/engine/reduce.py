@@ -120,7 +120,7 @@ def _difference_fault(translation: Translation, difference: Difference) -> _Faul
         finding = trial.judge(world, trial.run(made.program, world), tolerance_of(step))
         if not finding.symptom or finding.symptom.kind != difference.symptom.kind:
             return None
-        if blamed is not None and blame(made, trial, world, finding, lambda: None).value != blamed:
+        if blamed is not None and blame(made, trial, world, finding).value != blamed:
             return None
         return finding.symptom
 

@@ -1,7 +1,6 @@
 """Narrows a difference down from a pass to one of its rewrites."""
 
 from bisect import bisect_left
-from collections.abc import Callable
 
 from explorer.engine.check.report import Difference, Symptom
 from explorer.engine.check.trial import Finding, Trial, tolerance_of
@@ -13,16 +12,14 @@ from explorer.ir.verify import verify
 _MOST_BROKEN_IN_A_ROW = 8
 
 
-def blame(
-    step: Step, trial: Trial, before: World, finding: Finding, poll: Callable[[], object]
-) -> Difference:
+def blame(step: Step, trial: Trial, before: World, finding: Finding) -> Difference:
     """Search the points at which the pass's rewrites are complete for the first with the fault."""
     rewrites = step.journal.rewrites
     points = [index for index, rewrite in enumerate(rewrites[:-1]) if rewrite.settled]
     symptoms: dict[int, Symptom | None] = {len(rewrites) - 1: finding.symptom}
 
     def faulty(index: int) -> bool:
-        poll()
+        trial.poll()
         program = _whole_program(step, index + 1)
         if program is None:
             return False

@@ -62,7 +62,7 @@ def check(
             reason = finding.reason or _untested(step, earlier)
             verdicts.append(PassVerdict(step.name, finding.verdict, reason))
             if difference is None and finding.symptom:
-                difference = blame(step, tried[index], earlier[index], finding, poll)
+                difference = blame(step, tried[index], earlier[index], finding)
     progress(total - 1, total)
     trial, last = min(
         zip(tried, worlds, strict=True), key=lambda each: _sets_system_values(each[0])
