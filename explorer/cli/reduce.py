@@ -12,6 +12,7 @@ from argparse import ArgumentParser, Namespace
 from explorer.cli import common
 from explorer.cli.check import add_inputs, write_state
 from explorer.engine.reduce import reduce
+from explorer.guest.state_file import STATE_SUFFIX
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -31,7 +32,7 @@ def run(args: Namespace) -> int:
     common.write_output(args, reduction.text.encode())
     state_path = None
     if reduction.state is not None:
-        state_path = args.output.with_suffix(".state.json")
+        state_path = args.output.with_suffix(STATE_SUFFIX)
         write_state(args, state_path, reduction.state)
     if args.json:
         common.print_json({**reduction._asdict(), "state": state_path and str(state_path)})

@@ -25,6 +25,9 @@ from explorer.ir.opcodes import ATTRIBUTES, DIMENSIONS
 from explorer.ir.program import Isa, Stage
 from explorer.ir.types import F32, S32, U32
 
+STATE_SUFFIX = ".state.json"
+"""Of the state that is written beside a reduced shader."""
+
 COMPARISONS = (
     "never", "less", "equal", "less_equal", "greater", "not_equal", "greater_equal", "always",
 )  # fmt: skip

@@ -12,6 +12,7 @@ from PySide6.QtCore import QFileSystemWatcher, QTimer
 from explorer.engine.experiment import Experiment
 from explorer.engine.plugins import load_plugins
 from explorer.engine.workspace import Workspace
+from explorer.guest.state_file import STATE_SUFFIX
 from explorer.ir.diagnostics import InputError
 from explorer.ir.program import Isa
 from explorer.loaders.base import AmbiguousFormat
@@ -170,7 +171,7 @@ class Opening:
 
     def _siblings(self, experiment: Experiment) -> _Offers:
         offers: _Offers = {}
-        for state in map(experiment.path.with_suffix, (".json", ".state.json")):
+        for state in map(experiment.path.with_suffix, (".json", STATE_SUFFIX)):
             if experiment.path.is_file() and state.is_file() and not experiment.state_file:
                 offers[f"Use {state.name} as State"] = partial(self._use_state, state)
         for sibling in siblings(experiment.location) if experiment.path.suffix == ".bin" else ():

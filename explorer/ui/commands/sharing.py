@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from explorer.engine.translation import Translation
 from explorer.files import write_atomically
-from explorer.guest.state_file import state_to_json
+from explorer.guest.state_file import STATE_SUFFIX, state_to_json
 from explorer.ir.text.printer import format_program
 from explorer.ui.dialogs.text import TextForm
 from explorer.ui.jobs import Job
@@ -62,7 +62,7 @@ class Sharing:
             if path := self._bench.ask_new_file("Save Reduced IR", {".ir": "IR text"}):
                 self._write(path, lambda job: text.encode())
                 if state := reduction.state:
-                    beside = path.with_suffix(".state.json")
+                    beside = path.with_suffix(STATE_SUFFIX)
                     self._write(beside, lambda job: json.dumps(state_to_json(state)).encode())
 
         sizes = f"{reduction.size_after} of {reduction.size_before} instructions"
